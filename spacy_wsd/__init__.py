@@ -1,0 +1,1 @@
+"""Word sense disambiguation for medical text, as a spaCy component."""

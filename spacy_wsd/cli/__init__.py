@@ -1,0 +1,23 @@
+"""The `spacy-wsd` command: argument handling and printing only."""
+
+import sys
+
+import typer
+
+from spacy_wsd.errors import InputError
+
+# Typer's own tracebacks print local variables, and those may hold notes.
+app = typer.Typer(
+    help="Tell what ambiguous medical terms mean.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    """Run the command line, and report bad input without a traceback."""
+    try:
+        app(prog_name="spacy-wsd")
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")

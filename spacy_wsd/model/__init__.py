@@ -1,0 +1,1 @@
+"""Arrays in, weights out. Nothing here knows of spaCy or of files."""

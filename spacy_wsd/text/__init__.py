@@ -1,0 +1,1 @@
+"""Terms, senses and cues, and how they are found in text."""

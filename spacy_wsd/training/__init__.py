@@ -1,0 +1,1 @@
+"""From records to pools and word vectors, and from those to a folded model."""
