@@ -1,0 +1,55 @@
+"""Registration with spaCy. Every pipeline on the machine imports this, so it stays light."""
+
+from collections.abc import Callable
+from typing import Any
+
+from spacy.language import Language
+from spacy.util import registry
+
+FACTORY = "informed_wsd"
+
+
+@Language.factory(
+    FACTORY,
+    assigns=["doc.spans", "doc._.mentions", "span._.sense", "span._.sense_scores", "token._.sense"],
+    default_config={
+        "method": "informed.v1",
+        "spans_key": "wsd",
+        "annotate_ents": False,
+        "threshold": 0.8,
+        "scorer": {"@scorers": "spacy_wsd.scorer.v1"},
+    },
+    default_score_weights={
+        "wsd_acc": 1.0,
+        "wsd_macro_f": 0.0,
+        "wsd_coverage": 0.0,
+        "wsd_per_term": None,
+    },
+)
+def make_informed_wsd(
+    nlp: Language,
+    name: str,
+    method: str,
+    spans_key: str,
+    annotate_ents: bool,
+    threshold: float,
+    scorer: Callable | None,
+) -> Any:
+    from spacy_wsd.component import InformedWSD
+
+    return InformedWSD(
+        nlp,
+        name,
+        method=method,
+        spans_key=spans_key,
+        annotate_ents=annotate_ents,
+        threshold=threshold,
+        scorer=scorer,
+    )
+
+
+@registry.scorers("spacy_wsd.scorer.v1")
+def make_scorer() -> Callable:
+    from spacy_wsd.scoring import score_examples
+
+    return score_examples

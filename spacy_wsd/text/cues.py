@@ -1,0 +1,153 @@
+"""Finding which cues fire for each mention, and how far from it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from spacy.matcher import Matcher
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+from spacy_wsd.text.contexts import MentionBatch
+from spacy_wsd.text.patterns import needs_components
+from spacy_wsd.text.phrases import PhraseFinder
+from spacy_wsd.text.terms import Term, tidy
+from spacy_wsd.text.words import Ints, ranges
+
+#: Given the indices of some of a batch's texts, and whether tokens alone are too little, gives
+#: a Doc for each.
+DocSource = Callable[[list[int], bool], Iterator[Doc]]
+
+
+class CueHits(NamedTuple):
+    """The nearest match of each cue that fires for a mention. All have shape (n_hits,).
+
+    mentions: The mention's index in its batch.
+    cues: The cue's index among the cues of the mention's term.
+    firsts, lasts: The first and last piece of the match.
+    distances: Its distance in words: 0 on the mention itself, 1 next to it.
+    """
+
+    mentions: Ints
+    cues: Ints
+    firsts: Ints
+    lasts: Ints
+    distances: Ints
+
+
+class CueFinder:
+    """Finds the cues of some terms in the contexts of their mentions."""
+
+    def __init__(self, terms: Sequence[Term]) -> None:
+        phrases: list[str] = []
+        self._cased: dict[int, str] = {}
+        self._matchers: dict[int, Matcher] = {}
+        self._needs_components: set[int] = set()
+        # The Matchers have a vocab of their own, which no memory zone can empty.
+        vocab = Vocab()
+        phrase_of_cue = []
+        for t, term in enumerate(terms):
+            for c, cue in enumerate(term.cues):
+                if isinstance(cue.pattern, str):
+                    if term.is_spelling(cue.pattern):
+                        self._cased[len(phrase_of_cue)] = cue.pattern
+                    phrase_of_cue.append(len(phrases))
+                    phrases.append(cue.pattern)
+                    continue
+                phrase_of_cue.append(-1)
+                self._matchers.setdefault(t, Matcher(vocab)).add(str(c), [cue.pattern])
+                if needs_components(cue.pattern):
+                    self._needs_components.add(t)
+        self._phrases = PhraseFinder(phrases)
+        self._bounds = np.cumsum([0, *(len(term.cues) for term in terms)])
+        # Each cue's matches are filed under a group. Cues of one phrase share theirs.
+        self._groups = np.append(self._phrases.ids, -1)[np.array(phrase_of_cue, np.intp)]
+        self._phrase_ids = self._groups.copy()
+        is_alone = self._groups < 0
+        is_alone[list(self._cased)] = True
+        self._own_groups = len(phrases) + np.arange(len(self._groups))
+        self._groups[is_alone] = self._own_groups[is_alone]
+
+    def find(self, batch: MentionBatch, terms: Ints, docs: DocSource) -> CueHits:
+        """Find the cues that fire.
+
+        terms (n_mentions,): The index of each mention's term.
+        docs: Called only for the texts in which a Matcher pattern has to be tried.
+        """
+        cues, bounds = ranges(self._bounds[terms], self._bounds[terms + 1])
+        mentions = np.repeat(np.arange(len(batch)), np.diff(bounds))
+        if not len(cues):
+            return CueHits(cues, cues, cues, cues, cues)
+        groups, firsts, lasts = np.hstack(
+            [*self._phrase_matches(batch, cues), *self._pattern_matches(batch, terms, docs)]
+        )
+        if not len(groups):
+            return CueHits(groups, groups, groups, groups, groups)
+
+        # Sort the matches by group and place, then look on either side of each mention.
+        order = np.lexsort((lasts, firsts, groups))
+        groups, firsts, lasts = groups[order], firsts[order], lasts[order]
+        size = len(batch.words)
+        wanted = self._groups[cues]
+        after = np.searchsorted(groups * size + firsts, wanted * size + batch.firsts[mentions])
+        sides = np.stack([after - 1, after]).clip(0, len(groups) - 1)
+        fires = (
+            (groups[sides] == wanted)
+            & (firsts[sides] >= batch.lefts[mentions])
+            & (lasts[sides] < batch.rights[mentions])
+        )
+        hit = fires.any(axis=0)
+        mentions, cues, sides, fires = mentions[hit], cues[hit], sides[:, hit], fires[:, hit]
+        distances = batch.distances(mentions, firsts[sides], lasts[sides])
+        nearer = np.where(fires, distances, np.inf).argmin(axis=0), np.arange(len(mentions))
+        match = sides[nearer]
+        cues -= self._bounds[terms[mentions]]
+        return CueHits(mentions, cues, firsts[match], lasts[match], distances[nearer])
+
+    def _phrase_matches(self, batch: MentionBatch, cues: Ints) -> Iterator[Ints]:
+        """Yield arrays of shape (3, n_matches): group, first piece, last piece."""
+        ids, firsts = self._phrases.find(batch.words)
+        matches = np.stack([ids, firsts, firsts + self._phrases.lengths[ids] - 1])
+        yield matches
+        for cue in self._cased.keys() & set(np.unique(cues).tolist()) if self._cased else ():
+            any_case = matches[:, ids == self._phrase_ids[cue]]
+            texts = [tidy(batch.words.slice(first, last + 1)) for _, first, last in any_case.T]
+            exact = any_case[:, np.array([text == self._cased[cue] for text in texts], bool)]
+            exact[0] = self._own_groups[cue]
+            yield exact
+
+    def _pattern_matches(self, batch: MentionBatch, terms: Ints, docs: DocSource) -> Iterator[Ints]:
+        """Run each term's Matcher on that term's contexts alone, and only once on any token."""
+        if not self._matchers:
+            return
+        stretches: dict[int, dict[int, list[list[int]]]] = defaultdict(lambda: defaultdict(list))
+        columns = (batch.texts, terms, *batch.extents)
+        for text, term, start, end in zip(*(column.tolist() for column in columns), strict=True):
+            if term in self._matchers:
+                known = stretches[text][term]
+                if known and start <= known[-1][1]:
+                    known[-1][1] = max(end, known[-1][1])
+                else:
+                    known.append([start, end])
+        matches = []
+        annotate = not self._needs_components.isdisjoint(terms.tolist())
+        for text, doc in zip(stretches, docs(list(stretches), annotate), strict=True):
+            offset = int(batch.words.text_starts[text])
+            for term, known in stretches[text].items():
+                for cue, start, end in _run(self._matchers[term], doc, known):
+                    matches.append((self._bounds[term] + cue, offset + start, offset + end))
+        cues, starts, ends = np.array(matches, np.intp).reshape(-1, 3).T
+        firsts = np.searchsorted(batch.words.ends, starts, side="right")
+        lasts = np.searchsorted(batch.words.starts, ends) - 1
+        yield np.stack([self._own_groups[cues], firsts, np.maximum(firsts, lasts)])
+
+
+def _run(matcher: Matcher, doc: Doc, stretches: list[list[int]]) -> Iterator[tuple[int, int, int]]:
+    """Yield each match's cue and character offsets."""
+    for start, end in stretches:
+        span = doc.char_span(start, end, alignment_mode="expand")
+        assert span is not None
+        for key, first, stop in matcher(span, allow_missing=True):
+            match = span[first:stop]
+            yield int(matcher.vocab.strings[key]), match.start_char, match.end_char

@@ -1,0 +1,113 @@
+"""Checking Matcher patterns when they are added, and making them from highlights."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from spacy.matcher import Matcher
+from spacy.schemas import validate_token_pattern
+from spacy.tokens import Doc, Token
+from spacy.vocab import Vocab
+
+from spacy_wsd.errors import InputError
+from spacy_wsd.text.records import Pattern
+from spacy_wsd.text.terms import tidy
+
+#: The token attributes that a tokenizer does not set, and what a component assigns to set them.
+ANNOTATIONS = {
+    "LEMMA": {"token.lemma"},
+    "POS": {"token.pos"},
+    "TAG": {"token.tag"},
+    "MORPH": {"token.morph"},
+    "DEP": {"token.dep"},
+    **dict.fromkeys(("ENT_TYPE", "ENT_IOB", "ENT_ID"), frozenset({"doc.ents", "token.ent_type"})),
+    "ENT_KB_ID": {"token.ent_kb_id"},
+    **dict.fromkeys(("IS_SENT_START", "SENT_START"), frozenset({"token.is_sent_start"})),
+}
+_MOST_OPEN_ENDED = 2
+_LONGEST_PATTERN = 100
+_OPEN_ENDED = re.compile(r"[*+]|\{\d*,(\d{2,})?\}|\{\d{3,}\}")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+
+
+def check_pattern(pattern: list[dict[str, Any]], assigned: Collection[str], where: str) -> None:
+    """Refuse a Matcher pattern that is invalid, can never match, or would take too long.
+
+    assigned: What the components before ours set, such as "token.lemma".
+    """
+    if problem := next(_problems(pattern, assigned), None):
+        raise InputError(f"{where}: {problem}")
+
+
+def needs_components(pattern: Pattern) -> bool:
+    """Whether matching takes more than a tokenizer."""
+    return not isinstance(pattern, str) and any(
+        key == "_" or key.upper() in ANNOTATIONS for token in pattern for key in token
+    )
+
+
+def highlight_pattern(highlight: Doc) -> Pattern:
+    """Make a cue of highlighted words. Any number may stand in the place of a number."""
+    tokens = [token for token in highlight if not token.is_space]
+    if not any(_NUMBER.search(token.text) for token in tokens):
+        return tidy(highlight.text)
+    pattern: list[dict[str, Any]] = []
+    for token in tokens:
+        if _NUMBER.fullmatch(token.text):
+            pattern.append({"LIKE_NUM": True})
+        elif _NUMBER.match(token.text):  # a number with its unit, as in "37.5C"
+            unit = _NUMBER.pattern.join(map(re.escape, _NUMBER.split(token.lower_)))
+            pattern.append({"LOWER": {"REGEX": f"^{unit}$"}})
+        else:
+            pattern.append({"LOWER": token.lower_})
+        pattern.append({"IS_SPACE": True, "OP": "?"})
+    is_general = any("LIKE_NUM" in t or isinstance(t.get("LOWER"), dict) for t in pattern)
+    return pattern[:-1] if is_general else tidy(highlight.text)
+
+
+def _problems(pattern: list[dict[str, Any]], assigned: Collection[str]) -> Iterator[str]:
+    if not 0 < len(pattern) <= _LONGEST_PATTERN:
+        yield f"a pattern must describe 1 to {_LONGEST_PATTERN} tokens. Correct or remove it."
+    if errors := validate_token_pattern(pattern):
+        yield f"spaCy's Matcher does not accept the pattern: {errors[0]}. Correct it."
+    tokens = [{key.upper(): value for key, value in token.items()} for token in pattern]
+    if sum(bool(_OPEN_ENDED.fullmatch(t.get("OP") or "")) for t in tokens) > _MOST_OPEN_ENDED:
+        yield (
+            f"the pattern has more than {_MOST_OPEN_ENDED} open-ended wildcards or operators, "
+            'which can take minutes on one note. Bound them, as in {"OP": "{0,3}"}.'
+        )
+    if all(token.keys() <= {"OP"} for token in tokens):
+        yield "the pattern holds only wildcards, so it matches everywhere. Add a word to it."
+    for token in tokens:
+        for key, value in token.items():
+            yield from _attribute_problems(key, value, assigned)
+    try:
+        Matcher(Vocab()).add("cue", [pattern])
+    except re.error as error:
+        yield f"the pattern's regular expression is invalid: {error}. Correct it."
+    except ValueError as error:
+        yield f"spaCy's Matcher does not accept the pattern: {error}"
+
+
+def _attribute_problems(key: str, value: Any, assigned: Collection[str]) -> Iterator[str]:
+    if key in ANNOTATIONS and set(ANNOTATIONS[key]).isdisjoint(assigned):
+        yield (
+            f"the pattern uses {key}, which no earlier component of this pipeline sets. Use LOWER "
+            "instead, or start from a trained pipeline, such as en_core_web_sm."
+        )
+    if key == "_":
+        for name in value:
+            if not Token.has_extension(name):
+                yield f"the pattern uses token._.{name}, which is not registered. Register it."
+    if key in ("LOWER", "ORTH", "TEXT", "NORM", "LEMMA"):
+        for word in value.get("IN", value.get("in", [])) if isinstance(value, dict) else [value]:
+            if key == "LOWER" and word != word.lower():
+                yield (
+                    f"LOWER is {word!r}, which has capitals and so never matches. Write "
+                    f"{word.lower()!r}, or use TEXT to match the capitals."
+                )
+            if len(word.split()) > 1:
+                yield (
+                    f"{key} is {word!r}, but one token never holds a space. Describe each word "
+                    "on its own, or give the cue as a plain phrase."
+                )
