@@ -1,0 +1,1 @@
+"""Notes and tables in, rows out."""

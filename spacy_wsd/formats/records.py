@@ -1,0 +1,152 @@
+"""Check notes that are given as strings, dicts or Docs, and turn them into records."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from spacy_wsd.errors import InputError
+from spacy_wsd.formats.files import check_text
+from spacy_wsd.formats.prodigy import resolve_answers
+from spacy_wsd.formats.rows import as_flag, as_name, as_whole_number, is_missing, without_errors
+from spacy_wsd.text.records import MAX_NOTE_LENGTH, Offsets, Record, RecordSpan
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+#: The span group of a Doc that holds its gold mentions.
+GOLD_SPANS_KEY = "wsd"
+
+
+def as_record(item: Any, where: str) -> Record:
+    """Check one note. Unknown keys and empty values are left out of the result.
+
+    item (str | dict | Doc): The note. A Doc's mentions are its span group "wsd", where
+        `span.id_` is the term and `span.label_` the sense.
+    where (str): The note's place, for error messages.
+    RETURNS (Record): A new record.
+    """
+    if isinstance(item, str):
+        return {"text": _text(item, where)}
+    if not isinstance(item, dict | Mapping):
+        if not _is_doc(item):
+            raise InputError(
+                f"{where}: a note must be a string, a dict or a Doc, not a {type(item).__name__}."
+            )
+        item = doc_to_dict(item)
+    if "text" not in item:
+        raise InputError(f"{where}: the note has no `text`.")
+    record: Record = {"text": _text(item["text"], where)}
+    if note_id := as_name(item.get("id"), "id", where):
+        record["id"] = note_id
+    if patient := as_name(item.get("patient"), "patient", where):
+        record["patient"] = patient
+    if not is_missing(item.get("spans")):
+        record["spans"] = [
+            _span(span, record["text"], f"{where}, span {number}")
+            for number, span in enumerate(_objects(item["spans"], "spans", where), 1)
+        ]
+    return record
+
+
+def as_records(items: Iterable[Any]) -> Iterator[Record]:
+    """Check notes lazily, as `as_record` does.
+
+    items (Iterable[str | dict | Doc]): The notes.
+    YIELDS (Record): A record for each.
+    """
+    if isinstance(items, PathLike):
+        raise InputError("Expected notes, but got a path. Pass `read_notes(path)`.")
+    if isinstance(items, str | bytes | Mapping) or _is_doc(items) or not hasattr(items, "__iter__"):
+        raise InputError(
+            f"Expected a list or other iterable of notes, but got one {type(items).__name__}. "
+            "Put a single note in a list."
+        )
+    if hasattr(items, "columns"):  # a DataFrame would yield its column names
+        raise InputError('Expected notes, but got a table. Pass `table.to_dict("records")`.')
+    return without_errors(records_and_errors(items), None)
+
+
+def records_and_errors(items: Iterable[Any]) -> Iterator[Record | InputError]:
+    """Yield a record for each note and an error for each bad one. Errors in `items` pass on."""
+    for number, item in enumerate(resolve_answers(items), 1):
+        if not isinstance(item, InputError):
+            try:
+                item = as_record(item, getattr(item, "where", None) or f"Note {number}")
+            except InputError as error:
+                item = error
+        yield item
+
+
+def doc_to_dict(doc: "Doc") -> dict[str, Any]:
+    """A Doc's text and gold mentions, with the `id` and `patient` in its user data."""
+    note = {"text": doc.text, **{key: doc.user_data.get(key) for key in ("id", "patient")}}
+    if GOLD_SPANS_KEY in doc.spans:
+        note["spans"] = [
+            {"start": span.start_char, "end": span.end_char, "term": span.id_, "label": span.label_}
+            for span in doc.spans[GOLD_SPANS_KEY]
+        ]
+    return note
+
+
+def _is_doc(item: Any) -> bool:
+    # Importing spaCy takes a second, and whoever has a Doc has done so already.
+    tokens = sys.modules.get("spacy.tokens")
+    return tokens is not None and isinstance(item, tokens.Doc)
+
+
+def _text(text: Any, where: str) -> str:
+    if not isinstance(text, str):
+        if is_missing(text):
+            return ""
+        raise InputError(f"{where}: the note's text is a {type(text).__name__}. Give a string.")
+    if len(text) > MAX_NOTE_LENGTH:
+        raise InputError(
+            f"{where}: the note is longer than the limit of {MAX_NOTE_LENGTH:,} characters. "
+            "Split it into several notes."
+        )
+    return check_text(text, where)
+
+
+def _objects(values: Any, field: str, where: str) -> list[Mapping[str, Any]]:
+    if isinstance(values, Iterable) and not isinstance(values, str | Mapping):
+        values = list(values)
+        if all(isinstance(value, Mapping) for value in values):
+            return values
+    raise InputError(f'{where}: `{field}` must be a list like [{{"start": 0, "end": 2}}].')
+
+
+def _span(given: Mapping[str, Any], text: str, where: str) -> RecordSpan:
+    offsets = _offsets(given, text, where)
+    span: RecordSpan = {"start": offsets["start"], "end": offsets["end"]}
+    if term := as_name(given.get("term"), "term", where):
+        span["term"] = term
+    if label := as_name(given.get("label"), "label", where):
+        span["label"] = label
+    if not is_missing(given.get("highlights")):
+        highlights = _objects(given["highlights"], "highlights", where)
+        if highlights:
+            span["highlights"] = [_offsets(h, text, f"{where}, highlight") for h in highlights]
+    if as_flag(given.get("audit"), "audit", where):
+        span["audit"] = True
+    return span
+
+
+def _offsets(given: Mapping[str, Any], text: str, where: str) -> Offsets:
+    start, end = _offset(given.get("start")), _offset(given.get("end"))
+    if start is None or end is None:
+        raise InputError(f"{where}: `start` and `end` must both be whole numbers.")
+    fix = "Offsets count characters from 0, and the end is exclusive."
+    if not 0 <= start < end <= len(text):
+        raise InputError(
+            f"{where}: {start} to {end} is no stretch of a note of {len(text):,} characters. {fix}"
+        )
+    if text[start:end].isspace():
+        raise InputError(f"{where}: {start} to {end} holds only white space. {fix}")
+    return {"start": start, "end": end}
+
+
+def _offset(value: Any) -> int | None:
+    if isinstance(value, str) and value.strip().isdecimal() and len(value) < 20:
+        return int(value)
+    return as_whole_number(value)

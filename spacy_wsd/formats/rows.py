@@ -1,0 +1,94 @@
+"""A row of a table that knows where it came from, and the values in its cells."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from numbers import Real
+from typing import Any, TypeVar
+
+from spacy_wsd.errors import InputError
+from spacy_wsd.formats.files import check_text
+
+T = TypeVar("T")
+OnError = Callable[[InputError], object]
+
+# A spreadsheet runs a cell that starts like this. Apostrophes count, to keep guarding reversible.
+_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
+
+
+class Row(dict[str, Any]):
+    """A dict with a `where` attribute for error messages, such as "senses.csv, row 4"."""
+
+    def __init__(self, values: Any = (), where: str = "") -> None:
+        super().__init__(values)
+        self.where = where
+
+
+def without_errors(items: Iterable[T | InputError], on_error: OnError | None) -> Iterator[T]:
+    """Raise the errors in a stream, or pass them to `on_error`.
+
+    Readers yield the error for a bad row, since a generator that has raised cannot go on.
+    """
+    for item in items:
+        if not isinstance(item, InputError):
+            yield item
+        elif on_error is None:
+            raise item
+        else:
+            on_error(item)
+
+
+@lru_cache(maxsize=1024)
+def column_key(name: str) -> str:
+    """The key under which a column is read: `kb_id` for "KB ID"."""
+    return re.sub(r"[\s-]+", "_", name.replace("\ufeff", "").strip().lower())
+
+
+def is_missing(value: Any) -> bool:
+    """Whether a value is None, or the NaN that pandas puts in its place."""
+    return value is None or (isinstance(value, float) and value != value)
+
+
+def as_whole_number(value: Any) -> int | None:
+    """The integer that a number stands for exactly, or None."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return None
+    if isinstance(value, float) and abs(value) >= 2**53:
+        return None
+    return int(value) if value % 1 == 0 else None  # type: ignore[call-overload]
+
+
+def as_name(value: Any, field: str, where: str) -> str:
+    """An id, term or label as a trimmed string, which is empty if the value is missing."""
+    if isinstance(value, str):
+        return check_text(value.strip(), f"{where}, `{field}`")
+    if is_missing(value):
+        return ""
+    number = as_whole_number(value)
+    if number is None:
+        raise InputError(
+            f"{where}: `{field}` is a {type(value).__name__}. Give text or a whole number."
+        )
+    return str(number)
+
+
+def as_flag(value: Any, field: str, where: str) -> bool | None:
+    """True or false, however a person or a spreadsheet spells it; None if it is left empty."""
+    word = "" if is_missing(value) else str(value).strip().lower()
+    if word in ("true", "t", "yes", "y", "1", "1.0"):
+        return True
+    if word in ("false", "f", "no", "n", "0", "0.0"):
+        return False
+    if word:
+        raise InputError(f"{where}: `{field}` must be true, false or empty.")
+    return None
+
+
+def guard_cell(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unguard_cell(text: str) -> str:
+    """Undo `guard_cell`."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
