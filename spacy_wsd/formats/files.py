@@ -1,5 +1,6 @@
 """Open a user's file as text, whether or not it is compressed."""
 
+import codecs
 import gzip
 import io
 import logging
@@ -21,7 +22,7 @@ StrPath = str | PathLike[str]
 MAX_LINE_LENGTH = 12 * MAX_NOTE_LENGTH
 
 # What editors and spreadsheets write, the most certain first.
-_ENCODINGS = ["utf_16", "utf_8", "cp1252"]
+_ENCODINGS = ["utf_8", "cp1252"]
 _LINES_SAMPLED = 100_000
 
 logger = logging.getLogger("spacy_wsd")
@@ -78,10 +79,11 @@ def _encoding(file: IO[bytes]) -> str:
     line = next((line for line in lines if not line.isascii()), None)
     if line is None:
         return "utf_8"
+    if line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf_16"  # whose lines cannot be cut from bytes
     from charset_normalizer import from_bytes
 
-    whole_units = line + b"\0" * (len(line) % 2)  # UTF-16 ends its lines with two bytes
-    matches = from_bytes(whole_units, cp_isolation=_ENCODINGS, threshold=float("inf"))
+    matches = from_bytes(line, cp_isolation=_ENCODINGS, threshold=float("inf"))
     encoding = min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
     return encoding.replace("utf_8", "utf_8_sig")
 

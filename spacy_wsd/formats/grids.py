@@ -41,7 +41,10 @@ def read_delimited(
         # A space after the separator is padding only if the header has it too.
         padded = f"{separator} " in head[index].rstrip()
         grid = _cells(chain(head[index + 1 :], lines), separator, padded)
-        if not exact:
+        if exact:
+            width = len(_keys(header))
+            grid = (c if isinstance(c, str) else _whole(c, width) for c in grid)
+        else:
             grid = (c if isinstance(c, str) else list(map(unguard_cell, c)) for c in grid)
         yield from _rows(header, enumerate(grid, index + 2), str(path))
 
@@ -58,7 +61,9 @@ def _splits(line: str, separators: str) -> list[tuple[str, list[str]]]:
 
 def _cells(lines: Iterable[str], separator: str, padded: bool) -> Iterator[list[str] | str]:
     """Yield the cells of each row, or what is wrong with it."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=True)
+    line = ""
+    remembered = (line := each for each in lines)
+    reader = csv.reader(remembered, delimiter=separator, skipinitialspace=padded, strict=True)
     while True:
         before = reader.line_num
         try:
@@ -67,11 +72,25 @@ def _cells(lines: Iterable[str], separator: str, padded: bool) -> Iterator[list[
             return
         except csv.Error:
             extent = reader.line_num - before
+            if separator == "\t" and extent == 1 and line.count('"') % 2 == 0:
+                # Databases write tab-separated text with no quoting, so this is a quotation.
+                yield line.rstrip("\r\n").split("\t")
+                continue
             lost = f", and {extent:,} lines cannot be read" if extent > 1 else ""
             yield (
                 f"a quotation mark is out of place or never closed{lost}. Put the whole cell "
                 'in quotes, and double the quotes inside it ("").'
             )
+
+
+def _whole(cells: list[str], width: int) -> list[str] | str:
+    """The cells of a row, or what is wrong with it if some are missing."""
+    if len(cells) >= width or all(map(_is_blank, cells)):
+        return cells
+    return (
+        f"the header names {width} cells, but the row has {len(cells)}. If a cell holds a line "
+        "break, put quotes around it; if the row is no note, remove it."
+    )
 
 
 def read_excel(path: Path, required: Collection[str]) -> Iterator[Row | InputError]:
@@ -141,9 +160,7 @@ def _rows(
     header: list[Any], grid: Iterable[tuple[int, list[Any] | str]], source: str
 ) -> Iterator[Row | InputError]:
     """Pair each row's cells with the header. A short row lacks the keys of its last columns."""
-    keys = [column_key(str(cell)) for cell in header]
-    while not keys[-1]:
-        keys.pop()
+    keys = _keys(header)
     repeated = len(set(keys)) < len(keys)
     for number, cells in grid:
         where = f"{source}, row {number}"
@@ -160,6 +177,13 @@ def _rows(
             yield _merged(zip(keys, cells, strict=False), where)
         else:
             yield Row(zip(keys, cells, strict=False), where)
+
+
+def _keys(header: list[Any]) -> list[str]:
+    keys = [column_key(str(cell)) for cell in header]
+    while not keys[-1]:
+        keys.pop()
+    return keys
 
 
 def _merged(cells: Iterable[tuple[str, Any]], where: str) -> Row | InputError:

@@ -1,8 +1,6 @@
 """The one reader of notes, for every format."""
 
-import os
 import zlib
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -12,23 +10,20 @@ from spacy_wsd.errors import InputError
 from spacy_wsd.formats.casi import CASI_ROW, read_casi
 from spacy_wsd.formats.files import (
     StrPath,
-    logger,
     open_bytes,
     open_text,
     read_lines,
     reading,
     suffix_of,
 )
+from spacy_wsd.formats.folders import TEXT_SUFFIXES, NoteFiles
 from spacy_wsd.formats.grids import is_header
 from spacy_wsd.formats.msh import read_msh
 from spacy_wsd.formats.prodigy import is_answer
-from spacy_wsd.formats.reader import TABLE_SUFFIXES, rows_and_errors
+from spacy_wsd.formats.reader import rows_and_errors
 from spacy_wsd.formats.records import doc_to_dict, records_and_errors
 from spacy_wsd.formats.rows import OnError, Row, column_key, is_missing, without_errors
 from spacy_wsd.text.records import MAX_NOTE_LENGTH, Record
-
-_TEXT_SUFFIXES = (".txt", ".text")
-_SUFFIXES = (*TABLE_SUFFIXES, *_TEXT_SUFFIXES, ".spacy", ".arff")
 
 
 @dataclass(frozen=True)
@@ -43,6 +38,16 @@ class Columns:
     text: str = "text"
     id: str | None = None
     patient: str | None = None
+
+    @property
+    def id_keys(self) -> list[str]:
+        """The keys that may hold the id, the likeliest first."""
+        return [column_key(self.id)] if self.id else ["id", "note_id"]
+
+    @property
+    def patient_keys(self) -> list[str]:
+        """The keys that may hold the patient, the likeliest first."""
+        return [column_key(self.patient)] if self.patient else ["patient", "patient_id"]
 
 
 DEFAULT_COLUMNS = Columns()
@@ -63,61 +68,14 @@ def read_notes(
         which is then skipped. By default the error is raised.
     YIELDS (Record): Each note. One with no id gets one from its file and row: `notes.csv:3`.
     """
-    rows = (row for path, name in note_files(paths) for row in _read_file(path, name, columns))
-    return without_errors(records_and_errors(rows), on_error)
+    return without_errors(notes_and_errors(NoteFiles(paths), columns), on_error)
 
 
-def note_files(paths: StrPath | Iterable[StrPath]) -> list[tuple[Path, str]]:
-    """The files that `read_notes` reads, each with the name that goes into its notes' ids."""
-    given = [Path(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-    roots: dict[Path, Path] = {}
-    for path in given:
-        with reading(path):
-            roots.setdefault(path.resolve(strict=True), path)
-    names = Counter(root.name for root in roots.values())
-    files = []
-    for root in roots.values():
-        if root.is_dir():
-            base = root if len(roots) == 1 else root.parent if names[root.name] == 1 else None
-            files += [(p, (p.relative_to(base) if base else p).as_posix()) for p in _folder(root)]
-        elif suffix_of(root) in _SUFFIXES:
-            files.append((root, root.name if names[root.name] == 1 else root.as_posix()))
-        else:
-            raise InputError(
-                f"{root}: cannot tell the format from the name. Notes are read from files that "
-                f"end in {', '.join(_SUFFIXES)}, with or without .gz, and from folders of them."
-            )
-    return files
-
-
-def _folder(folder: Path) -> list[Path]:
-    """The files of notes in a folder and below it."""
-    paths = list(_walk(folder, set()))
-    # MSH WSD comes with lists of its terms and senses, which are not notes.
-    if msh := [path for path in paths if suffix_of(path) == ".arff"]:
-        return msh
-    notes = [path for path in paths if suffix_of(path) in _SUFFIXES]
-    if not notes:
-        raise InputError(f"{folder}: the folder has no file that ends in {', '.join(_SUFFIXES)}.")
-    if others := {suffix_of(path) or "no suffix" for path in paths}.difference(_SUFFIXES):
-        count, kinds = len(paths) - len(notes), ", ".join(sorted(others)[:5])
-        logger.warning("%s: left out %d files of other kinds (%s).", folder, count, kinds)
-    return notes
-
-
-def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
-    """Yield files in order, but for hidden ones and those that Office and Spark leave behind."""
-    seen.add(folder.resolve())
-    with reading(folder):
-        names = sorted(path.name for path in folder.iterdir())
-    for name in names:
-        path = folder / name
-        if name.startswith((".", "~$")) or name in ("_SUCCESS", "__MACOSX"):
-            continue
-        if not path.is_dir():
-            yield path
-        elif path.resolve() not in seen:
-            yield from _walk(path, seen)
+def notes_and_errors(files: NoteFiles, columns: Columns) -> Iterator[Record | InputError]:
+    """Like `read_notes`, but yield the error for each bad row or file in its place."""
+    return records_and_errors(
+        row for path, name in files for row in _read_file(path, name, columns)
+    )
 
 
 def _read_file(path: Path, name: str, columns: Columns) -> Iterator[Row | InputError]:
@@ -127,7 +85,7 @@ def _read_file(path: Path, name: str, columns: Columns) -> Iterator[Row | InputE
         rows = read_msh(path)
     elif suffix == ".spacy":
         rows = _read_docbin(path)
-    elif suffix in _TEXT_SUFFIXES:
+    elif suffix in TEXT_SUFFIXES:
         rows = _read_text(path, name, columns)
     else:
         rows = _read_table(path, columns)
@@ -141,9 +99,7 @@ def _read_file(path: Path, name: str, columns: Columns) -> Iterator[Row | InputE
 
 
 def _read_table(path: Path, columns: Columns) -> Iterator[Row | InputError]:
-    text = column_key(columns.text)
-    ids = [column_key(columns.id)] if columns.id else ["id", "note_id"]
-    patients = [column_key(columns.patient)] if columns.patient else ["patient", "patient_id"]
+    text, ids, patients = column_key(columns.text), columns.id_keys, columns.patient_keys
     required = [column_key(name) for name in (columns.text, columns.id, columns.patient) if name]
     wanted = [text, *ids, *patients, "spans"]
     for row in rows_and_errors(path, required, wanted=wanted, exact=True):

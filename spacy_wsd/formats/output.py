@@ -1,6 +1,7 @@
 """Write files that appear only when they are complete."""
 
 import csv
+import glob
 import gzip
 import io
 import json
@@ -43,6 +44,13 @@ def atomic_path(target: StrPath) -> Iterator[Path]:
             shutil.copymode(target, draft)
         draft.replace(target)
     finally:
+        draft.unlink(missing_ok=True)
+
+
+def remove_drafts(target: Path) -> None:
+    """Remove what `atomic_path` left when its process was killed. No other may be writing."""
+    target = target.resolve()
+    for draft in target.parent.glob(f".unfinished-{'?' * 8}-{glob.escape(target.name)}"):
         draft.unlink(missing_ok=True)
 
 
@@ -104,10 +112,18 @@ def _writing(path: Path) -> Iterator[IO[str]]:
 
 def _cell(value: Any) -> Any:
     if isinstance(value, list | tuple):
-        value = ";".join(str(item).replace(";", r"\;") for item in value)
+        items = (str(item).replace(";", r"\;") for item in value)
+        value = ";".join(f"{item} " if item.endswith("\\") else item for item in items)
     if isinstance(value, bool):
         return str(value).lower()
     return guard_cell(value) if isinstance(value, str) else value
+
+
+def arrow_schema(columns: Mapping[str, type]) -> Any:
+    """The Arrow schema for columns of str, int, float and bool."""
+    types = {str: "string", int: "int64", float: "float64", bool: "bool"}
+    fields = [(name, types[kind]) for name, kind in columns.items()]
+    return import_extra("pyarrow", "parquet").schema(fields)
 
 
 def _write_parquet(
@@ -115,8 +131,7 @@ def _write_parquet(
 ) -> None:
     arrow = import_extra("pyarrow", "parquet")
     parquet = import_extra("pyarrow.parquet", "parquet")
-    types = {str: "string", int: "int64", float: "float64", bool: "bool"}
-    schema = arrow.schema([(name, types[kind]) for name, kind in columns.items()])
+    schema = arrow_schema(columns)
     with atomic_path(path) as draft, parquet.ParquetWriter(draft, schema) as writer:
         while group := list(islice(rows, _ROW_GROUP)):
             writer.write_table(arrow.Table.from_pylist(group, schema))

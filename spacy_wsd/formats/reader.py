@@ -48,7 +48,8 @@ def rows_and_errors(
     """Like `read_table`, but yield the error for a bad row, and go on.
 
     wanted (Collection[str] | None): If given, other columns may be left out.
-    exact (bool): Keep the apostrophe that guards a CSV cell from being run as a formula.
+    exact (bool): Read CSV as a program wrote it: refuse a short row, and keep the apostrophe
+        that guards a cell from being run as a formula.
     """
     required = [column_key(name) for name in required]
     suffix = suffix_of(path)

@@ -3,12 +3,20 @@
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.files import check_text
 from spacy_wsd.formats.prodigy import resolve_answers
-from spacy_wsd.formats.rows import as_flag, as_name, as_whole_number, is_missing, without_errors
+from spacy_wsd.formats.rows import (
+    Row,
+    as_flag,
+    as_name,
+    as_phrase,
+    as_whole_number,
+    is_missing,
+    without_errors,
+)
 from spacy_wsd.text.records import MAX_NOTE_LENGTH, Offsets, Record, RecordSpan
 
 if TYPE_CHECKING:
@@ -24,7 +32,7 @@ def as_record(item: Any, where: str) -> Record:
     item (str | dict | Doc): The note. A Doc's mentions are its span group "wsd", where
         `span.id_` is the term and `span.label_` the sense.
     where (str): The note's place, for error messages.
-    RETURNS (Record): A new record.
+    RETURNS (Record): A new record. If `item` was read from a file, it has a `where` attribute.
     """
     if isinstance(item, str):
         return {"text": _text(item, where)}
@@ -46,7 +54,7 @@ def as_record(item: Any, where: str) -> Record:
             _span(span, record["text"], f"{where}, span {number}")
             for number, span in enumerate(_objects(item["spans"], "spans", where), 1)
         ]
-    return record
+    return cast(Record, Row(record, item.where)) if isinstance(item, Row) else record
 
 
 def as_records(items: Iterable[Any]) -> Iterator[Record]:
@@ -119,9 +127,9 @@ def _objects(values: Any, field: str, where: str) -> list[Mapping[str, Any]]:
 def _span(given: Mapping[str, Any], text: str, where: str) -> RecordSpan:
     offsets = _offsets(given, text, where)
     span: RecordSpan = {"start": offsets["start"], "end": offsets["end"]}
-    if term := as_name(given.get("term"), "term", where):
+    if term := as_phrase(given.get("term"), "term", where):
         span["term"] = term
-    if label := as_name(given.get("label"), "label", where):
+    if label := as_phrase(given.get("label"), "label", where):
         span["label"] = label
     if not is_missing(given.get("highlights")):
         highlights = _objects(given["highlights"], "highlights", where)

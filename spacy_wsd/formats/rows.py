@@ -1,6 +1,7 @@
 """A row of a table that knows where it came from, and the values in its cells."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from numbers import Real
@@ -18,6 +19,8 @@ _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 
 class Row(dict[str, Any]):
     """A dict with a `where` attribute for error messages, such as "senses.csv, row 4"."""
+
+    __slots__ = ("where",)
 
     def __init__(self, values: Any = (), where: str = "") -> None:
         super().__init__(values)
@@ -59,9 +62,11 @@ def as_whole_number(value: Any) -> int | None:
 
 
 def as_name(value: Any, field: str, where: str) -> str:
-    """An id, term or label as a trimmed string, which is empty if the value is missing."""
+    """An id as a trimmed string, which is empty if the value is missing."""
     if isinstance(value, str):
-        return check_text(value.strip(), f"{where}, `{field}`")
+        return (
+            value.strip() if value.isascii() else check_text(value.strip(), f"{where}, `{field}`")
+        )
     if is_missing(value):
         return ""
     number = as_whole_number(value)
@@ -70,6 +75,11 @@ def as_name(value: Any, field: str, where: str) -> str:
             f"{where}: `{field}` is a {type(value).__name__}. Give text or a whole number."
         )
     return str(number)
+
+
+def as_phrase(value: Any, field: str, where: str) -> str:
+    """A term or sense with single spaces and composed accents, so that it has one spelling."""
+    return unicodedata.normalize("NFC", " ".join(as_name(value, field, where).split()))
 
 
 def as_flag(value: Any, field: str, where: str) -> bool | None:

@@ -10,7 +10,7 @@ from spacy_wsd.errors import InputError
 from spacy_wsd.formats.files import StrPath
 from spacy_wsd.formats.output import check_format, write_jsonl, write_table
 from spacy_wsd.formats.reader import read_table
-from spacy_wsd.formats.rows import Row, as_flag, as_name, is_missing
+from spacy_wsd.formats.rows import Row, as_flag, as_name, as_phrase
 from spacy_wsd.text.records import CueRow, Pattern, Record, SenseRow
 
 _SENSE_COLUMNS = ("term", "sense", "kb_id", "variants", "cues")
@@ -43,10 +43,10 @@ def as_sense_row(row: Any, where: str) -> SenseRow:
     sense = _start(row, where, '{"term": "RA", "sense": "room air"}')
     where = sense.where
     sense["sense"] = _required(row.get("sense"), "sense", where)
-    if kb_id := _phrase(row.get("kb_id"), "kb_id", where):
+    if kb_id := _phrase(row.get("kb_id", row.get("cui")), "kb_id", where):
         sense["kb_id"] = kb_id
     for field in ("variants", "cues"):
-        if phrases := _phrases(row.get(field), field, where):
+        if phrases := _phrases(row.get(field, row.get(field.removesuffix("s"))), field, where):
             sense[field] = phrases
     if (match_case := as_flag(row.get("match_case"), "match_case", where)) is not None:
         sense["match_case"] = match_case
@@ -99,7 +99,7 @@ def _required(value: Any, field: str, where: str) -> str:
 
 
 def _phrase(value: Any, field: str, where: str) -> str:
-    phrase = " ".join(as_name(value, field, where).split())
+    phrase = as_phrase(value, field, where)
     if phrase in _SPREADSHEET_ERRORS:
         raise InputError(
             f"{where}: `{field}` holds the spreadsheet error {phrase}. Type the cell again, "
@@ -126,8 +126,8 @@ def _pattern(value: Any, where: str) -> Pattern:
                 f"{where}: `pattern` starts like a list of tokens, but is not valid JSON. "
                 'Write it with plain double quotes: [{"LOWER": "sats"}].'
             ) from None
-    if isinstance(value, str) or is_missing(value):
-        return _required(value, "pattern", where)
+    if isinstance(value, str) and _phrase(value, "pattern", where):
+        return as_name(value, "pattern", where)  # as it is spelt, since it may be from a note
     if isinstance(value, list | tuple) and value and all(isinstance(t, dict) for t in value):
         return list(value)
     raise InputError(
