@@ -1,1 +1,20 @@
 """Word sense disambiguation for medical text, as a spaCy component."""
+
+from importlib import import_module
+from typing import Any
+
+# Every spaCy pipeline on the machine imports this package, so its exports load on first use.
+_EXPORTS = {
+    "InformedWSD": "spacy_wsd.component",
+    "InputError": "spacy_wsd.errors",
+    "read_cues": "spacy_wsd.formats.tables",
+    "read_notes": "spacy_wsd.formats.notes",
+    "read_senses": "spacy_wsd.formats.tables",
+}
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_EXPORTS[name]), name)

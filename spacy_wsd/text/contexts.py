@@ -1,9 +1,9 @@
 """Mentions with the bounded stretch of text around them that decides their sense."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
 
 import numpy as np
 
@@ -67,11 +67,17 @@ class MentionBatch:
 
     @classmethod
     def from_found(cls, words: Words, found: Sequence[Found]) -> "MentionBatch":
-        """Batch mentions that were found in whole notes, in the order of those notes."""
-        definitions = []
-        for i, mentions in groupby(found, key=lambda mention: mention.text):
-            text = words.text[words.text_starts[i] : words.text_starts[i + 1] - 1]
-            definitions += find_definitions(text, [(m.start, m.end) for m in mentions])
+        """Batch mentions that were found in whole notes."""
+        by_text = defaultdict(list)
+        for i, mention in enumerate(found):
+            by_text[mention.text].append(i)
+        definitions = [NO_DEFINITIONS] * len(found)
+        bounds = words.text_starts.tolist()
+        for t, indices in by_text.items():
+            text = words.text[bounds[t] : bounds[t + 1] - 1]
+            offsets = [found[i][1:3] for i in indices]
+            for i, found_definitions in zip(indices, find_definitions(text, offsets), strict=True):
+                definitions[i] = found_definitions
         texts, starts, ends = np.array([m[:3] for m in found], np.intp).reshape(-1, 3).T
         return cls(words, texts, starts, ends, definitions)
 
@@ -95,7 +101,34 @@ class MentionBatch:
         after = positions[firsts] - positions[self.stops - 1][mentions]
         return np.maximum(np.maximum(before, after), 0)
 
-    def surroundings(self) -> tuple[Ints, Ints]:
-        """Every piece of every context, as the mention's index and the piece's."""
-        pieces, bounds = ranges(self.lefts, self.rights)
-        return np.repeat(np.arange(len(self)), np.diff(bounds)), pieces
+    def surroundings(
+        self, pieces: Ints, reach: int | None = None, *, with_mention: bool = False
+    ) -> tuple[Ints, Ints, Ints]:
+        """Pair each mention with those of some sorted pieces that lie in its context.
+
+        reach: Leave out the pieces that are further away than this.
+        RETURNS: For each pair, the mention's index, the index into `pieces`, and their distance.
+        """
+        everywhere = self.words.positions
+        positions = everywhere[pieces]
+        anchors = np.stack([everywhere[self.firsts], everywhere[self.stops - 1]], axis=1)
+        lefts, firsts, stops, rights = np.searchsorted(
+            pieces, [self.lefts, self.firsts, self.stops, self.rights]
+        )
+        if reach is not None:
+            lefts = np.searchsorted(positions, anchors[:, 0] - reach).clip(lefts, firsts)
+            rights = np.searchsorted(positions, anchors[:, 1] + reach + 1).clip(stops, rights)
+        sides = np.stack([lefts, stops if with_mention else firsts, stops, rights], axis=1)
+        chosen, bounds = ranges(sides[:, ::2].ravel(), sides[:, 1::2].ravel())
+        distances = np.abs(positions[chosen] - np.repeat(anchors.ravel(), np.diff(bounds)))
+        return np.repeat(np.arange(len(self)), np.diff(bounds[::2])), chosen, distances
+
+    def pieces_at(self, places: Sequence[int]) -> Ints:
+        """The pieces at some places before or after each mention, or -1 beyond its text.
+
+        RETURNS (n_mentions, n_places): Place 0 is the mention's own first piece.
+        """
+        steps = np.array(places)
+        pieces = np.where(steps > 0, self.stops[:, None] - 1, self.firsts[:, None]) + steps
+        is_inside = (pieces >= self.lefts[:, None]) & (pieces < self.rights[:, None])
+        return np.where(is_inside, pieces, -1)

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from spacy.matcher import Matcher
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from spacy_wsd.text.contexts import MentionBatch
-from spacy_wsd.text.patterns import needs_components
-from spacy_wsd.text.phrases import PhraseFinder
+from spacy_wsd.text.patterns import needs_components, required_words
+from spacy_wsd.text.phrases import HashIndex, PhraseFinder
 from spacy_wsd.text.terms import Term, tidy
 from spacy_wsd.text.words import Ints, ranges
 
@@ -25,15 +26,17 @@ class CueHits(NamedTuple):
 
     mentions: The mention's index in its batch.
     cues: The cue's index among the cues of the mention's term.
-    firsts, lasts: The first and last piece of the match.
-    distances: Its distance in words: 0 on the mention itself, 1 next to it.
+    distances: The match's distance in words: 0 on the mention itself, 1 next to it.
+    is_contested: Whether the context holds a mention, spelt alike, that is nearer to the match.
     """
 
     mentions: Ints
     cues: Ints
-    firsts: Ints
-    lasts: Ints
     distances: Ints
+    is_contested: NDArray[np.bool_]
+
+
+_NO_HITS = CueHits(*(np.zeros(0, kind) for kind in (np.intp, np.intp, np.intp, bool)))
 
 
 class CueFinder:
@@ -44,6 +47,7 @@ class CueFinder:
         self._cased: dict[int, str] = {}
         self._matchers: dict[int, Matcher] = {}
         self._needs_components: set[int] = set()
+        self._required_words: dict[int, list[list[list[str]]]] = defaultdict(list)
         # The Matchers have a vocab of their own, which no memory zone can empty.
         vocab = Vocab()
         phrase_of_cue = []
@@ -57,6 +61,7 @@ class CueFinder:
                     continue
                 phrase_of_cue.append(-1)
                 self._matchers.setdefault(t, Matcher(vocab)).add(str(c), [cue.pattern])
+                self._required_words[t].append(required_words(cue.pattern))
                 if needs_components(cue.pattern):
                     self._needs_components.add(t)
         self._phrases = PhraseFinder(phrases)
@@ -78,12 +83,12 @@ class CueFinder:
         cues, bounds = ranges(self._bounds[terms], self._bounds[terms + 1])
         mentions = np.repeat(np.arange(len(batch)), np.diff(bounds))
         if not len(cues):
-            return CueHits(cues, cues, cues, cues, cues)
+            return _NO_HITS
         groups, firsts, lasts = np.hstack(
             [*self._phrase_matches(batch, cues), *self._pattern_matches(batch, terms, docs)]
         )
         if not len(groups):
-            return CueHits(groups, groups, groups, groups, groups)
+            return _NO_HITS
 
         # Sort the matches by group and place, then look on either side of each mention.
         order = np.lexsort((lasts, firsts, groups))
@@ -101,9 +106,10 @@ class CueFinder:
         mentions, cues, sides, fires = mentions[hit], cues[hit], sides[:, hit], fires[:, hit]
         distances = batch.distances(mentions, firsts[sides], lasts[sides])
         nearer = np.where(fires, distances, np.inf).argmin(axis=0), np.arange(len(mentions))
-        match = sides[nearer]
+        match, distances = sides[nearer], distances[nearer]
+        is_contested = _is_contested(batch, mentions, firsts[match], lasts[match], distances)
         cues -= self._bounds[terms[mentions]]
-        return CueHits(mentions, cues, firsts[match], lasts[match], distances[nearer])
+        return CueHits(mentions, cues, distances, is_contested)
 
     def _phrase_matches(self, batch: MentionBatch, cues: Ints) -> Iterator[Ints]:
         """Yield arrays of shape (3, n_matches): group, first piece, last piece."""
@@ -122,14 +128,18 @@ class CueFinder:
         if not self._matchers:
             return
         stretches: dict[int, dict[int, list[list[int]]]] = defaultdict(lambda: defaultdict(list))
-        columns = (batch.texts, terms, *batch.extents)
-        for text, term, start, end in zip(*(column.tolist() for column in columns), strict=True):
-            if term in self._matchers:
+        columns = (batch.texts, batch.words.text_starts[batch.texts], terms, *batch.extents)
+        for text, offset, term, start, end in zip(*(c.tolist() for c in columns), strict=True):
+            if term in self._matchers and self._may_match(
+                term, batch, offset + start, offset + end
+            ):
                 known = stretches[text][term]
                 if known and start <= known[-1][1]:
                     known[-1][1] = max(end, known[-1][1])
                 else:
                     known.append([start, end])
+        if not stretches:
+            return
         matches = []
         annotate = not self._needs_components.isdisjoint(terms.tolist())
         for text, doc in zip(stretches, docs(list(stretches), annotate), strict=True):
@@ -142,6 +152,14 @@ class CueFinder:
         lasts = np.searchsorted(batch.words.starts, ends) - 1
         yield np.stack([self._own_groups[cues], firsts, np.maximum(firsts, lasts)])
 
+    def _may_match(self, term: int, batch: MentionBatch, start: int, end: int) -> bool:
+        """A quick test on the text, which spares most contexts the tokenizer and the Matcher."""
+        context = batch.words.text[start:end].casefold()
+        return any(
+            all(any(word in context for word in choices) for choices in required)
+            for required in self._required_words[term]
+        )
+
 
 def _run(matcher: Matcher, doc: Doc, stretches: list[list[int]]) -> Iterator[tuple[int, int, int]]:
     """Yield each match's cue and character offsets."""
@@ -151,3 +169,23 @@ def _run(matcher: Matcher, doc: Doc, stretches: list[list[int]]) -> Iterator[tup
         for key, first, stop in matcher(span, allow_missing=True):
             match = span[first:stop]
             yield int(matcher.vocab.strings[key]), match.start_char, match.end_char
+
+
+def _is_contested(
+    batch: MentionBatch, mentions: Ints, firsts: Ints, lasts: Ints, distances: Ints
+) -> NDArray[np.bool_]:
+    words = batch.words
+    alike = np.flatnonzero(HashIndex(np.unique(words.hashes[batch.firsts])).find(words.hashes) >= 0)
+
+    def spelling(pieces: Ints) -> Ints:
+        return (4 * words.hashes[pieces].astype(np.int64) + words.letter_case(pieces)) * len(words)
+
+    filed = np.sort(spelling(alike) + alike)
+    wanted = spelling(batch.firsts[mentions])
+    after = np.searchsorted(filed, wanted + firsts)
+    others = filed[np.stack([after - 1, after]).clip(0, len(filed) - 1)] - wanted
+    is_other = (others >= batch.lefts[mentions]) & (others < batch.rights[mentions])
+    is_other &= others != batch.firsts[mentions]
+    positions = words.positions[np.where(is_other, others, 0)]
+    gaps = np.maximum(positions - words.positions[lasts], words.positions[firsts] - positions)
+    return (is_other & (gaps < distances)).any(axis=0)

@@ -46,6 +46,18 @@ def needs_components(pattern: Pattern) -> bool:
     )
 
 
+def required_words(pattern: list[dict[str, Any]]) -> list[list[str]]:
+    """Lists of casefolded words. A text can match only if it holds a word of each list."""
+    required = []
+    for token in pattern:
+        values = {key.upper(): value for key, value in token.items()}
+        if values.get("OP") in (None, "+"):
+            for key in ("LOWER", "ORTH", "TEXT"):
+                if words := _words_of(values.get(key, {})):
+                    required.append([word.casefold() for word in words])
+    return required
+
+
 def highlight_pattern(highlight: Doc) -> Pattern:
     """Make a cue of highlighted words. Any number may stand in the place of a number."""
     tokens = [token for token in highlight if not token.is_space]
@@ -100,7 +112,7 @@ def _attribute_problems(key: str, value: Any, assigned: Collection[str]) -> Iter
             if not Token.has_extension(name):
                 yield f"the pattern uses token._.{name}, which is not registered. Register it."
     if key in ("LOWER", "ORTH", "TEXT", "NORM", "LEMMA"):
-        for word in value.get("IN", value.get("in", [])) if isinstance(value, dict) else [value]:
+        for word in _words_of(value):
             if key == "LOWER" and word != word.lower():
                 yield (
                     f"LOWER is {word!r}, which has capitals and so never matches. Write "
@@ -111,3 +123,9 @@ def _attribute_problems(key: str, value: Any, assigned: Collection[str]) -> Iter
                     f"{key} is {word!r}, but one token never holds a space. Describe each word "
                     "on its own, or give the cue as a plain phrase."
                 )
+
+
+def _words_of(value: Any) -> list[str]:
+    """The words that an attribute's value spells out: itself, or those that it lists under IN."""
+    words = value.get("IN", value.get("in")) if isinstance(value, dict) else [value]
+    return [word for word in words or [] if isinstance(word, str)]

@@ -7,7 +7,6 @@ import numpy as np
 from spacy_wsd.text.words import Hashes, Ints, Words
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
-_FILTER_BITS = np.uint32(18)
 
 
 class HashIndex:
@@ -16,8 +15,9 @@ class HashIndex:
     def __init__(self, hashes: Hashes) -> None:
         self.hashes = hashes
         # Most hashes are alone in their bucket, which spares them a binary search.
-        self._shift = np.uint32(32) - _FILTER_BITS
-        buckets = np.arange(1 << _FILTER_BITS, dtype=np.uint32) << self._shift
+        n_bits = len(hashes).bit_length() + 3
+        self._shift = np.uint32(32 - n_bits)
+        buckets = np.arange(1 << n_bits, dtype=np.uint32) << self._shift
         self._first = np.searchsorted(hashes, buckets).astype(np.int32)
         self._padded = np.append(hashes, np.uint32(0xFFFFFFFF))
 

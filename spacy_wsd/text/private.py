@@ -1,11 +1,13 @@
 """Reading notes with a copy of the user's pipeline, whose own vocab would keep every word."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import srsly
 from spacy.language import Language
 from spacy.tokens import Doc
+
+from spacy_wsd.text.cues import DocSource
 
 _MOST_NEW_STRINGS = 200_000
 
@@ -50,7 +52,11 @@ class PrivatePipeline:
         originals = [self.nlp.tokenizer, *pipes]
         if annotate not in self._copies or self._copies[annotate].originals != originals:
             self._copies[annotate] = _Copy(originals)
-        return map(self._copies[annotate], texts)
+        yield from map(self._copies[annotate], texts)
+
+    def doc_source(self, texts: Sequence[str]) -> DocSource:
+        """Give a `CueFinder` the Docs of these texts, as it asks for them."""
+        return lambda indices, annotate: self.pipe((texts[i] for i in indices), annotate=annotate)
 
 
 class _Copy:

@@ -1,0 +1,122 @@
+"""Writing mentions to a Doc, and the extensions that read them.
+
+The mentions are kept in `doc.user_data` under the kind of key that spaCy gives to extensions of
+spans and tokens. So spaCy moves their offsets in `Doc.from_docs` and `Span.as_doc`.
+"""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+from spacy.tokens import Doc, Span, Token
+
+from spacy_wsd.text.records import Mention
+
+_ON_SPAN, _ON_TOKEN = "wsd_mentions", "wsd_senses"
+
+
+def register_extensions() -> None:
+    """Register `doc._.mentions`, `span._.sense`, `span._.sense_scores` and `token._.sense`."""
+    Doc.set_extension("mentions", getter=get_mentions, setter=_set_mentions, force=True)
+    Span.set_extension("sense", getter=_span_sense, force=True)
+    Span.set_extension("sense_scores", getter=_span_scores, force=True)
+    Token.set_extension("sense", getter=_token_sense, force=True)
+
+
+def set_annotations(
+    doc: Doc, mentions: Sequence[Mention], *, spans_key: str, annotate_ents: bool
+) -> None:
+    """Replace what an earlier run wrote. An entity that another component set always stays."""
+    earlier = set()
+    if annotate_ents and spans_key in doc.spans:
+        earlier = {_identity(span) for span in doc.spans[spans_key]}
+    spans = _store(doc, mentions, spans_key)
+    doc.spans[spans_key] = spans
+    if annotate_ents:
+        ents = [ent for ent in doc.ents if _identity(ent) not in earlier]
+        stale = [ent for ent in doc.ents if _identity(ent) in earlier]
+        doc.set_ents([], outside=stale, default="unmodified")
+        taken = {i for ent in ents for i in range(ent.start, ent.end)}
+        new = []
+        for span in spans:
+            if span.label and taken.isdisjoint(tokens := range(span.start, span.end)):
+                new.append(span)
+                taken.update(tokens)
+        doc.set_ents(new, default="unmodified" if doc.has_annotation("ENT_IOB") else "outside")
+
+
+def get_mentions(doc: Doc) -> list[Mention]:
+    """Every mention of the Doc, in order."""
+    length = doc[-1].idx + len(doc[-1]) if len(doc) else 0
+    mentions = [
+        _restore(entry, key[2])
+        for key, entries in doc.user_data.items()
+        if _is_ours(key) and key[1] == _ON_SPAN and key[2] >= 0 and key[3] <= length
+        for entry in entries
+    ]
+    return sorted(mentions, key=lambda mention: (mention["start"], mention["end"]))
+
+
+def mention_of(span: Span) -> Mention | None:
+    """The one mention with exactly this span's tokens.
+
+    Where one token holds two, as `RA;PD` does, the span's own term and sense tell them apart.
+    """
+    entries = span.doc.user_data.get(("._.", _ON_SPAN, span.start_char, span.end_char), ())
+    if len(entries) > 1:
+        own = (span.id_, span.label_)
+        entries = [entry for entry in entries if (entry["term"], entry["sense"] or "") == own][:1]
+    return _restore(entries[0], span.start_char) if entries else None
+
+
+def _store(doc: Doc, mentions: Sequence[Mention], spans_key: str | None) -> list[Span]:
+    data = doc.user_data
+    for key in [key for key in data if _is_ours(key)]:
+        data[key] = [entry for entry in data[key] if spans_key not in (entry["group"], None)]
+        if not data[key]:
+            del data[key]
+    spans = []
+    for mention in mentions:
+        start, end, sense = mention["start"], mention["end"], mention["sense"]
+        label, kb_id, term = sense or "", mention["kb_id"] or "", mention["term"]
+        span = doc.char_span(start, end, label, kb_id, alignment_mode="expand", span_id=term)
+        assert span is not None
+        spans.append(span)
+        first = span.start_char
+        entry = {**mention, "start": start - first, "end": end - first, "group": spans_key}
+        data.setdefault(("._.", _ON_SPAN, first, span.end_char), []).append(entry)
+        for idx in [first] if len(span) == 1 else [token.idx for token in span]:
+            on_token = data.setdefault(("._.", _ON_TOKEN, idx, None), [])
+            on_token.append({"sense": sense, "group": spans_key})
+    return spans
+
+
+def _restore(entry: dict[str, Any], offset: int) -> Mention:
+    mention = {**entry, "start": entry["start"] + offset, "end": entry["end"] + offset}
+    mention["scores"] = dict(entry["scores"])
+    del mention["group"]
+    return cast(Mention, mention)
+
+
+def _is_ours(key: Any) -> bool:
+    return isinstance(key, tuple) and len(key) == 4 and key[1] in (_ON_SPAN, _ON_TOKEN)
+
+
+def _identity(span: Span) -> tuple[int, int, int, int]:
+    return span.start, span.end, span.label, span.id
+
+
+def _set_mentions(doc: Doc, mentions: Sequence[Mention]) -> None:
+    _store(doc, mentions, None)
+
+
+def _span_sense(span: Span) -> str | None:
+    return mention["sense"] if (mention := mention_of(span)) else None
+
+
+def _span_scores(span: Span) -> dict[str, float] | None:
+    return mention["scores"] if (mention := mention_of(span)) else None
+
+
+def _token_sense(token: Token) -> str | None:
+    entries = token.doc.user_data.get(("._.", _ON_TOKEN, token.idx, None), ())
+    return entries[0]["sense"] if len(entries) == 1 else None

@@ -1,0 +1,285 @@
+"""The `informed_wsd` pipeline component."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import srsly
+from spacy.language import Language
+from spacy.pipeline import Pipe
+from spacy.tokens import Doc, Span
+from spacy.training import Example
+
+from spacy_wsd.annotation import mention_of, register_extensions, set_annotations
+from spacy_wsd.errors import InputError, NotFittedError
+from spacy_wsd.formats.notes import read_notes
+from spacy_wsd.formats.records import as_records
+from spacy_wsd.formats.tables import as_cue_row, as_sense_row, read_cues, read_senses
+from spacy_wsd.model.recipe import get_recipe
+from spacy_wsd.storage import FILES, State, dump_state, load_state
+from spacy_wsd.text.doc_text import TextCache
+from spacy_wsd.text.finder import Found
+from spacy_wsd.text.patterns import check_pattern
+from spacy_wsd.text.private import PrivatePipeline
+from spacy_wsd.text.records import Mention
+from spacy_wsd.text.terms import Lexicon
+from spacy_wsd.text.words import Words, batches
+from spacy_wsd.training.explanation import Reason, explain
+from spacy_wsd.training.fitting import fit_model
+from spacy_wsd.training.folded import FoldedModel
+from spacy_wsd.training.sample import read_sample
+
+
+class InformedWSD(Pipe):
+    """Finds ambiguous terms and tells which sense each mention has.
+
+    lexicon (Lexicon): The senses and cues that were added.
+    model (FoldedModel | None): What the last `fit` learnt.
+    """
+
+    def __init__(
+        self,
+        nlp: Language,
+        name: str,
+        *,
+        method: str,
+        spans_key: str,
+        annotate_ents: bool,
+        threshold: float,
+        scorer: Callable | None,
+    ) -> None:
+        """Make the component. `nlp.add_pipe("informed_wsd")` supplies the defaults.
+
+        method (str): "informed.v1" or "wang2018.v1".
+        spans_key (str): The span group to write to.
+        annotate_ents (bool): Whether mentions with a sense also become entities.
+        threshold (float): The least probability at which a sense is given.
+        scorer (Callable | None): The scoring function.
+        """
+        if not 0 <= threshold <= 1:
+            raise InputError(f"The threshold is {threshold}. Give a probability, from 0 to 1.")
+        self.name = name
+        self.method = method
+        self.recipe = get_recipe(method)
+        self.spans_key = spans_key
+        self.annotate_ents = annotate_ents
+        self.threshold = threshold
+        self.scorer = scorer
+        self.private_pipeline = PrivatePipeline(nlp, name)
+        self.lexicon = Lexicon()
+        self.model: FoldedModel | None = None
+        self._is_stale = False
+        self._text_of = TextCache()
+        register_extensions()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        register_extensions()
+
+    def __reduce__(self) -> tuple:
+        return type(self).__new__, (type(self),), self.__dict__
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The names of all senses."""
+        terms = chain(self.lexicon, self.model.lexicon if self.model else ())
+        return tuple(sorted({name for term in terms for name in term.sense_names}))
+
+    def add_senses(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        """Add rows of the senses table. They count from the next `fit`. One bad row adds none.
+
+        rows (Iterable[dict]): Each has `term` and `sense`, and may have `kb_id`, `variants`,
+            `cues` and `match_case`.
+        """
+        lexicon = self.lexicon.copy()
+        for row, where in _numbered(rows, "senses", "read_senses"):
+            lexicon.add_sense_row(as_sense_row(row, where), where)
+        self._set_lexicon(lexicon)
+
+    def add_cues(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        """Add cues. They count from the next `fit`. One bad row adds none.
+
+        rows (Iterable[dict]): Each has `term`, `label` (a sense's name or `kb_id`) and `pattern`
+            (a phrase or a Matcher pattern).
+        """
+        lexicon, assigned = self.lexicon.copy(), self.private_pipeline.assigned
+        for row, where in _numbered(rows, "cues", "read_cues"):
+            cue = as_cue_row(row, where)
+            if not isinstance(cue["pattern"], str):
+                check_pattern(cue["pattern"], assigned, where)
+            lexicon.add_cue_row(cue, where)
+        self._set_lexicon(lexicon)
+
+    def fit(self, records: Iterable[Any] = ()) -> None:
+        """Learn from the senses, the cues and some notes, replacing what was learnt before.
+
+        records (Iterable[str | dict | Doc]): Labelled and unlabelled notes. They are read once.
+        """
+        sample = read_sample(as_records(records), self.lexicon, self.private_pipeline)
+        self.set_model(fit_model(sample, self.recipe, self.private_pipeline))
+
+    def set_model(self, model: FoldedModel) -> None:
+        """Use a model that was fitted with the present senses and cues."""
+        if not len(model.lexicon):
+            raise InputError(
+                "There is no term to learn. Add a senses table, or give notes with labelled spans."
+            )
+        self.model, self._is_stale = model, False
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]] | None = None,
+        *,
+        nlp: Language | None = None,
+        senses: Any = None,
+        cues: Any = None,
+        notes: Any = None,
+    ) -> None:
+        """Add senses and cues, and fit. With nothing new to learn from, the model stays.
+
+        get_examples (Callable): Gives examples. Their gold mentions are the span group
+            `spans_key`, with the term as `span.id_` and the sense as `span.label_`.
+        senses, cues (str | Path | list[dict] | None): A file, or its rows.
+        notes (str | Path | Iterable | None): A file or folder, or records.
+        """
+        if senses is not None:
+            self.add_senses(read_senses(senses) if _is_path(senses) else senses)
+        if cues is not None:
+            self.add_cues(read_cues(cues) if _is_path(cues) else cues)
+        # Where there is no corpus, spaCy passes one dummy example.
+        docs = (example.reference for example in (get_examples() if get_examples else ()))
+        corpus = (self._gold_record(doc) for doc in docs if doc.text.split() != ["x", "y", "z"])
+        given = read_notes([notes]) if _is_path(notes) else notes or ()
+        records = as_records(chain(given, corpus))
+        sample = read_sample(records, self.lexicon, self.private_pipeline)
+        has_labels = any(pool.labels for pool in sample.pools.values())
+        if len(sample.lexicon) and (self._is_stale or has_labels or notes is not None):
+            self.set_model(fit_model(sample, self.recipe, self.private_pipeline))
+
+    def __call__(self, doc: Doc) -> Doc:
+        """Annotate one Doc."""
+        self._annotate([self._text_of(doc)], [doc])
+        return doc
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
+        """Annotate a stream of Docs, in batches."""
+        pairs = ((self._text_of(doc), doc) for doc in stream)
+        for texts, docs in batches(pairs, max_items=batch_size):
+            try:
+                self._annotate(texts, docs)
+            except Exception as error:
+                self.get_error_handler()(self.name, self, docs, error)
+            else:
+                yield from docs
+
+    def disambiguate(self, records: Iterable[Any]) -> Iterator[list[Mention]]:
+        """Disambiguate notes without making Docs of them.
+
+        records (Iterable[str | dict | Doc]): The notes. Given `spans` are a note's mentions.
+        YIELDS (list[dict]): Each note's mentions, as in `doc._.mentions`.
+        """
+        model = self.fitted_model()
+        for texts, batch in batches((record["text"], record) for record in as_records(records)):
+            words = Words(texts)
+            found = model.finder.find_or_take(words, batch)
+            docs = self.private_pipeline.doc_source(texts)
+            yield from model.disambiguate(words, found, docs, self.threshold)
+
+    def explain(self, span: Span) -> list[Reason]:
+        """Tell which cues and words decided a mention.
+
+        span (Span): A mention, such as one from `doc.spans["wsd"]`.
+        RETURNS (list[dict]): `kind`, `text`, `sense` and `weight` of each reason, strongest
+            first. The weights add up to the log-odds of the top sense against the next.
+        """
+        model, mention = self.fitted_model(), mention_of(span)
+        if mention is None or mention["term"] not in model.lexicon:
+            raise InputError(
+                f"The span at {span.start_char}-{span.end_char} is not one mention. Run the "
+                f"pipeline, and pass a span of doc.spans[{self.spans_key!r}]."
+            )
+        found = Found(0, mention["start"], mention["end"], mention["term"])
+        words = Words([self._text_of(span.doc)])
+        return explain(model, words, found, lambda indices, _: (span.doc for _ in indices))
+
+    def fitted_model(self) -> FoldedModel:
+        """The model, if it reflects every sense and cue that was added."""
+        if self.model is None:
+            raise NotFittedError(
+                f"The component {self.name!r} has not learnt anything yet. Add senses with "
+                "`add_senses`, then call `fit(notes)`; the notes may be an empty list."
+            )
+        if self._is_stale:
+            raise NotFittedError(
+                f"Senses or cues were added to {self.name!r} after its last `fit`, and count from "
+                "the next one. Call `fit(notes)` again."
+            )
+        return self.model
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        """Score the mentions of some examples against their gold mentions."""
+        return (
+            self.scorer(examples, **{**kwargs, "spans_key": self.spans_key}) if self.scorer else {}
+        )
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        """Serialise the senses, the cues and the model."""
+        return srsly.msgpack_dumps(self._dump())
+
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "InformedWSD":
+        """Load what `to_bytes` gave."""
+        files = srsly.msgpack_loads(data)
+        self.lexicon, self.model, self._is_stale = load_state(files, f"The component {self.name!r}")
+        return self
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        """Save the senses, the cues and the model to a folder."""
+        Path(path).mkdir(parents=True, exist_ok=True)
+        for name, data in self._dump().items():
+            Path(path, name).write_bytes(data)
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "InformedWSD":
+        """Load what `to_disk` saved."""
+        files = {name: Path(path, name).read_bytes() for name in FILES}
+        self.lexicon, self.model, self._is_stale = load_state(files, str(path))
+        return self
+
+    def _dump(self) -> dict[str, bytes]:
+        return dump_state(State(self.lexicon, self.model, self._is_stale))
+
+    def _set_lexicon(self, lexicon: Lexicon) -> None:
+        self._is_stale |= list(lexicon) != list(self.lexicon)
+        self.lexicon = lexicon
+
+    def _annotate(self, texts: Sequence[str], docs: Sequence[Doc]) -> None:
+        model, words = self.fitted_model(), Words(texts)
+        found = model.finder.find(words)
+        results = model.disambiguate(
+            words, found, lambda indices, _: (docs[i] for i in indices), self.threshold
+        )
+        for doc, mentions in zip(docs, results, strict=True):
+            set_annotations(
+                doc, mentions, spans_key=self.spans_key, annotate_ents=self.annotate_ents
+            )
+
+    def _gold_record(self, doc: Doc) -> dict[str, Any]:
+        from spacy_wsd.formats.records import doc_to_dict
+
+        return doc_to_dict(doc)
+
+
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str | PathLike)
+
+
+def _numbered(rows: Any, kind: str, reader: str) -> Iterator[tuple[Any, str]]:
+    """Each row with its place, for error messages."""
+    if _is_path(rows) or isinstance(rows, Mapping):
+        raise InputError(
+            f"Expected a list of {kind}, but got one {type(rows).__name__}. Put a single row in a "
+            f"list, and read a file with `spacy_wsd.{reader}(path)`."
+        )
+    for number, row in enumerate(rows, 1):
+        yield row, getattr(row, "where", None) or f"Row {number} of the {kind}"

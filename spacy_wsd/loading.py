@@ -1,0 +1,40 @@
+"""Opening pipelines, with errors that say what to do."""
+
+from pathlib import Path
+
+import spacy
+from spacy.language import Language
+
+from spacy_wsd.component import InformedWSD
+from spacy_wsd.errors import InputError
+from spacy_wsd.factory import FACTORY
+
+
+def load_base(name: str | Path | None) -> Language:
+    """Open a pipeline's folder or package, or `blank:LANG`. None gives blank English."""
+    try:
+        return spacy.load(name or "blank:en")
+    except InputError:
+        raise
+    except (OSError, ValueError, ImportError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"{name}: cannot open the pipeline. Give a folder that `train` or spaCy wrote, an "
+            f"installed package, or blank:LANG. spaCy says: {cause}"
+        ) from None
+
+
+def find_component(nlp: Language) -> InformedWSD | None:
+    """The pipeline's first `informed_wsd` component, whatever its name."""
+    return next((pipe for _, pipe in nlp.pipeline if isinstance(pipe, InformedWSD)), None)
+
+
+def load_pipeline(name: str | Path) -> tuple[Language, InformedWSD]:
+    """Open a trained pipeline. Return it, and its component."""
+    nlp = load_base(name)
+    if (wsd := find_component(nlp)) is None:
+        raise InputError(
+            f"{name}: the pipeline has no {FACTORY} component. Make one with `spacy-wsd train`."
+        )
+    wsd.fitted_model()
+    return nlp, wsd

@@ -1,0 +1,108 @@
+"""The one feature extractor, for training and for prediction."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from spacy_wsd.text.contexts import MentionBatch
+from spacy_wsd.text.phrases import HashIndex
+from spacy_wsd.text.words import Hashes, Ints, Words
+
+#: Where the pieces that count by their place are, from the mention. 0 is its own first piece.
+PLACES = (0, -1, 1, -2, 2)
+_N_LETTER_CASES = 4
+
+#: Words and cues up to this distance from a mention are its near context.
+NEAR = 6
+
+
+class Vocabulary:
+    """The pieces that may carry weight, known only by their hashes.
+
+    The feature columns are: each piece as a word of the context; each piece again for every one
+    of `PLACES`; and the letter cases of the mention.
+
+    keys (n_pieces,): Sorted.
+    idf (n_pieces,): Inverse document frequencies, and 0 for symbols.
+    """
+
+    def __init__(self, keys: Hashes, idf: NDArray[np.float32]) -> None:
+        self.keys = keys
+        self.idf = idf
+        self.n_columns = len(keys) * (1 + len(PLACES)) + _N_LETTER_CASES
+        self._index = HashIndex(keys)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def ids(self, words: Words, pieces: Ints | slice = slice(None)) -> Ints:
+        """The id of each piece, or -1 if it is unknown."""
+        return self._index.find(words.keys[pieces])
+
+
+@dataclass(frozen=True)
+class Extractor:
+    """Turns mentions into rows of features.
+
+    by_nearness: Whether to use tf-idf by nearness, with the mention's spelling and neighbours.
+        If not, the features are the presence of words and of cues, as in Wang et al. (2018).
+    """
+
+    vocabulary: Vocabulary
+    by_nearness: bool
+
+    def rows(self, batch: MentionBatch, *, reach: int | None = None) -> sparse.csr_array:
+        """The features of each mention, of shape (n_mentions, vocabulary.n_columns).
+
+        reach: Leave out the words that are further away than this.
+        """
+        ids = self.vocabulary.ids(batch.words)
+        known = np.flatnonzero((ids >= 0) & batch.words.is_word)
+        mentions, chosen, distances = batch.surroundings(
+            known, reach, with_mention=not self.by_nearness
+        )
+        weights = 1 + 4 * np.exp(distances / np.float32(-5), dtype=np.float32)
+        shape = (len(batch), self.vocabulary.n_columns)
+        rows = _summed(weights, mentions, ids[known][chosen], shape)
+        if not self.by_nearness:
+            rows.data[:] = 1
+            return rows
+        rows.data = np.log1p(rows.data) * self.vocabulary.idf[rows.indices]
+        owners = np.repeat(np.arange(len(batch)), np.diff(rows.indptr))
+        norms = np.sqrt(np.bincount(owners, rows.data**2, len(batch)))
+        rows.data /= norms[owners]
+        return rows + self._placed(batch, ids)
+
+    def cue_values(self, distances: NDArray, is_contested: NDArray[np.bool_]) -> NDArray:
+        """How much each cue counts, from 0 to 1. The nearest of a mention's cues counts most.
+
+        distances (n_mentions, n_cues): Infinite where the cue does not fire.
+        is_contested (n_mentions, n_cues): Whether another mention is nearer to the cue.
+        """
+        fires = np.isfinite(distances)
+        if not self.by_nearness:
+            return fires.astype(float)
+        share = np.where(is_contested, 0.5, 1.0) * fires
+        nearness = share * (0.1 + np.exp(distances / -8))
+        return share * nearness / nearness.max(axis=1, keepdims=True, initial=1e-9)
+
+    def _placed(self, batch: MentionBatch, ids: Ints) -> sparse.csr_array:
+        size = len(self.vocabulary)
+        pieces = batch.pieces_at(PLACES)  # (n_mentions, n_places)
+        is_known = (pieces >= 0) & (ids[pieces] >= 0)
+        mentions, places = np.nonzero(is_known)
+        columns = size * (1 + places) + ids[pieces[is_known]]
+        cases = size * (1 + len(PLACES)) + batch.words.letter_case(batch.firsts)
+        at = (np.append(mentions, np.arange(len(batch))), np.append(columns, cases))
+        shape = (len(batch), self.vocabulary.n_columns)
+        return sparse.csr_array((np.ones(len(at[0]), np.float32), at), shape=shape)
+
+
+def _summed(values: NDArray, rows: Ints, columns: Ints, shape: tuple[int, int]) -> sparse.csr_array:
+    """A matrix of values that come in row order, with those in one cell added up."""
+    bounds = np.searchsorted(rows, np.arange(shape[0] + 1))
+    repeated = sparse.csr_array((values, columns, bounds), shape=shape)
+    # Adding an empty matrix sums duplicates without the sorting that `sum_duplicates` does.
+    return repeated + sparse.csr_array(shape, dtype=values.dtype)
