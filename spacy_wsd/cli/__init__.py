@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from spacy_wsd.cli.apply import apply
 from spacy_wsd.errors import InputError
 
 # Typer's own tracebacks print local variables, and those may hold notes.
@@ -13,6 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(apply)
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""Running a trained pipeline over many notes, on one machine or on Spark."""
