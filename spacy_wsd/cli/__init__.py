@@ -14,6 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.callback()(lambda: None)  # without it, typer makes a lone command the whole program
 app.command()(apply)
 
 
