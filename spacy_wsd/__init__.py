@@ -7,9 +7,11 @@ from typing import Any
 _EXPORTS = {
     "InformedWSD": "spacy_wsd.component",
     "InputError": "spacy_wsd.errors",
+    "evaluate": "spacy_wsd.scoring",
     "read_cues": "spacy_wsd.formats.tables",
     "read_notes": "spacy_wsd.formats.notes",
     "read_senses": "spacy_wsd.formats.tables",
+    "save": "spacy_wsd.saving",
 }
 __all__ = list(_EXPORTS)
 

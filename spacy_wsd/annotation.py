@@ -44,14 +44,15 @@ def set_annotations(
         doc.set_ents(new, default="unmodified" if doc.has_annotation("ENT_IOB") else "outside")
 
 
-def get_mentions(doc: Doc) -> list[Mention]:
-    """Every mention of the Doc, in order."""
+def get_mentions(doc: Doc, spans_key: str | None = None) -> list[Mention]:
+    """Every mention of the Doc or, given `spans_key`, of one component, in order."""
     length = doc[-1].idx + len(doc[-1]) if len(doc) else 0
     mentions = [
         _restore(entry, key[2])
         for key, entries in doc.user_data.items()
         if _is_ours(key) and key[1] == _ON_SPAN and key[2] >= 0 and key[3] <= length
         for entry in entries
+        if spans_key in (None, entry["group"])
     ]
     return sorted(mentions, key=lambda mention: (mention["start"], mention["end"]))
 

@@ -29,7 +29,8 @@ from spacy_wsd.text.words import Words, batches
 from spacy_wsd.training.explanation import Reason, explain
 from spacy_wsd.training.fitting import fit_model
 from spacy_wsd.training.folded import FoldedModel
-from spacy_wsd.training.sample import read_sample
+from spacy_wsd.training.report import Report, make_report
+from spacy_wsd.training.sample import Sample, read_sample
 
 
 class InformedWSD(Pipe):
@@ -117,8 +118,13 @@ class InformedWSD(Pipe):
 
         records (Iterable[str | dict | Doc]): Labelled and unlabelled notes. They are read once.
         """
-        sample = read_sample(as_records(records), self.lexicon, self.private_pipeline)
-        self.set_model(fit_model(sample, self.recipe, self.private_pipeline))
+        self._learn(self._read(records))
+
+    def fit_and_report(self, records: Iterable[Any] = ()) -> Report:
+        """Do what `fit` does, and tell what was seen and learnt of each term."""
+        sample = self._read(records)
+        self._learn(sample)
+        return make_report(sample, self.fitted_model(), self.private_pipeline, self.threshold)
 
     def set_model(self, model: FoldedModel) -> None:
         """Use a model that was fitted with the present senses and cues."""
@@ -220,9 +226,10 @@ class InformedWSD(Pipe):
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         """Score the mentions of some examples against their gold mentions."""
-        return (
-            self.scorer(examples, **{**kwargs, "spans_key": self.spans_key}) if self.scorer else {}
-        )
+        if self.scorer is None:
+            return {}
+        own = {"spans_key": self.spans_key, "lexicon": self.fitted_model().lexicon}
+        return self.scorer(examples, **(kwargs | own))
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         """Serialise the senses, the cues and the model."""
@@ -245,6 +252,12 @@ class InformedWSD(Pipe):
         files = {name: Path(path, name).read_bytes() for name in FILES}
         self.lexicon, self.model, self._is_stale = load_state(files, str(path))
         return self
+
+    def _read(self, records: Iterable[Any]) -> Sample:
+        return read_sample(as_records(records), self.lexicon, self.private_pipeline)
+
+    def _learn(self, sample: Sample) -> None:
+        self.set_model(fit_model(sample, self.recipe, self.private_pipeline))
 
     def _dump(self) -> dict[str, bytes]:
         return dump_state(State(self.lexicon, self.model, self._is_stale))

@@ -1,6 +1,7 @@
 """Opening pipelines, with errors that say what to do."""
 
 from pathlib import Path
+from typing import cast
 
 import spacy
 from spacy.language import Language
@@ -27,6 +28,11 @@ def load_base(name: str | Path | None) -> Language:
 def find_component(nlp: Language) -> InformedWSD | None:
     """The pipeline's first `informed_wsd` component, whatever its name."""
     return next((pipe for _, pipe in nlp.pipeline if isinstance(pipe, InformedWSD)), None)
+
+
+def ensure_component(nlp: Language) -> InformedWSD:
+    """The pipeline's `informed_wsd` component, which is added last if there is none."""
+    return find_component(nlp) or cast(InformedWSD, nlp.add_pipe(FACTORY))
 
 
 def load_pipeline(name: str | Path) -> tuple[Language, InformedWSD]:

@@ -5,6 +5,8 @@ import sys
 import typer
 
 from spacy_wsd.cli.apply import apply
+from spacy_wsd.cli.evaluate import evaluate
+from spacy_wsd.cli.train import train
 from spacy_wsd.errors import InputError
 
 # Typer's own tracebacks print local variables, and those may hold notes.
@@ -14,8 +16,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.callback()(lambda: None)  # without it, typer makes a lone command the whole program
+app.command()(train)
 app.command()(apply)
+app.command()(evaluate)
 
 
 def main() -> None:

@@ -1,0 +1,111 @@
+"""Saving a whole pipeline without the words of the notes that it has seen."""
+
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.pipeline import EntityLinker
+from spacy.strings import StringStore
+from spacy.util import load_config
+from thinc.api import Config
+
+from spacy_wsd.errors import InputError
+from spacy_wsd.factory import FACTORY
+
+# What spaCy writes beside the components' folders, and what file managers leave behind.
+_PIPELINE_FILES = {"config.cfg", "meta.json", "tokenizer", "vocab", ".DS_Store", "Thumbs.db"}
+
+
+def save(nlp: Language, path: str | Path) -> None:
+    """Save a pipeline as `nlp.to_disk` does, but write no word that it has only seen in a text.
+
+    The folder appears when it is complete, and `spacy.load` opens it.
+
+    nlp (Language): The pipeline, which is left unchanged.
+    path (str | Path): A new or empty folder, or a saved pipeline, which is replaced.
+    """
+    linkers = {name: pipe for name, pipe in nlp.components if isinstance(pipe, EntityLinker)}
+    strings = StringStore(sorted(set(_needed_strings(nlp))))
+    with _atomic_folder(Path(path)) as folder:
+        nlp.to_disk(folder, exclude=["config", "vocab", *linkers])
+        _config_without_notes(nlp).to_disk(folder / "config.cfg")
+        nlp.vocab.to_disk(folder / "vocab", exclude=["strings"])
+        strings.to_disk(folder / "vocab" / "strings.json")
+        # A knowledge base would write all of the vocab's strings a second time.
+        for name, linker in linkers.items():
+            linker.to_disk(folder / name, exclude=["vocab", "kb"])
+            linker.kb.to_disk(folder / name / "kb", exclude=["strings"])
+            strings.to_disk(folder / name / "kb" / "strings.json")
+
+
+def check_destination(path: Path) -> None:
+    """Refuse a path at which saving would destroy anything other than an earlier pipeline."""
+    if not path.exists():
+        return
+    if not path.is_dir():
+        raise InputError(f"{path} is a file. Give the name of a folder to save the pipeline in.")
+    names = {entry.name for entry in path.iterdir()}
+    if others := sorted(names - _pipeline_files(path)):
+        raise InputError(
+            f"{path} holds {others[0]!r}, which is no part of a saved pipeline and would be lost. "
+            "Give a new folder, or move that out of this one."
+        )
+
+
+def _pipeline_files(path: Path) -> set[str]:
+    if not ((path / "meta.json").is_file() and (path / "vocab").is_dir()):
+        return set()
+    try:
+        return _PIPELINE_FILES | set(load_config(path / "config.cfg")["components"])
+    except (OSError, ValueError, KeyError):
+        return set()
+
+
+@contextmanager
+def _atomic_folder(target: Path) -> Iterator[Path]:
+    """Yield a hidden folder beside the target, which takes its place if no error is raised."""
+    check_destination(target)
+    target = target.resolve()
+    token = secrets.token_hex(4)
+    draft = target.with_name(f".unfinished-{token}-{target.name}")
+    earlier = target.with_name(f".replaced-{token}-{target.name}")
+    draft.mkdir(parents=True)
+    try:
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+        if target.exists():
+            target.rename(earlier)
+        draft.rename(target)
+    finally:
+        if earlier.exists() and not target.exists():
+            earlier.rename(target)
+        shutil.rmtree(draft, ignore_errors=True)
+        shutil.rmtree(earlier, ignore_errors=True)
+
+
+def _needed_strings(nlp: Language) -> Iterator[str]:
+    """The strings that components know only by their hashes. Others return as they are used."""
+    known = nlp.vocab.strings
+    yield from (known[key] for key in nlp.vocab.vectors.keys() if key in known)  # noqa: SIM118
+    for _, pipe in nlp.components:
+        yield from (label for label in getattr(pipe, "labels", ()) if isinstance(label, str))
+        if isinstance(pipe, EntityLinker) and hasattr(pipe.kb, "get_entity_strings"):
+            yield from pipe.kb.get_entity_strings()
+            yield from pipe.kb.get_alias_strings()
+
+
+def _config_without_notes(nlp: Language) -> Config:
+    """The config, less the notes that `initialize` was given and the paths to training data."""
+    config = nlp.config.copy()
+    for name, settings in config["initialize"]["components"].items():
+        if config["components"].get(name, {}).get("factory") == FACTORY:
+            settings.pop("notes", None)
+    needed_to_load = repr([config["nlp"], config["components"]])
+    paths: dict[str, Any] = config["paths"]
+    paths.update({key: None for key in paths if f"${{paths.{key}" not in needed_to_load})
+    return config
