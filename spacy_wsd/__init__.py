@@ -5,6 +5,7 @@ from typing import Any
 
 # Every spaCy pipeline on the machine imports this package, so its exports load on first use.
 _EXPORTS = {
+    "ActiveLearner": "spacy_wsd.teaching.learner",
     "InformedWSD": "spacy_wsd.component",
     "InputError": "spacy_wsd.errors",
     "evaluate": "spacy_wsd.scoring",

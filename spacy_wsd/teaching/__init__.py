@@ -1,0 +1,1 @@
+"""Learning from an expert: the active learner, its workspace and the audit."""

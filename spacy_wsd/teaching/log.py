@@ -1,0 +1,119 @@
+"""The log of events, and the state of every term that follows from it."""
+
+import getpass
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from spacy_wsd.errors import InputError
+from spacy_wsd.teaching.events import Event, Kind
+from spacy_wsd.teaching.state import TermState
+from spacy_wsd.teaching.store import Store
+
+
+@cache
+def login_name() -> str:
+    """Who is teaching, unless they say otherwise."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # as in a container whose user has no name
+        return "unknown"
+
+
+class Writer:
+    """Collects the events of one request. They are written together, or not at all."""
+
+    def __init__(self, first_number: int, who: str, id: str | None, is_given: bool) -> None:
+        self.events: list[Event] = []
+        self.who = who
+        self._first_number, self._id, self._is_given = first_number, id, is_given
+
+    def add(self, name: str, kind: Kind, /, **data: Any) -> None:
+        """Add an event of the term that has this name."""
+        number = self._first_number + len(self.events)
+        id = None if self.events else self._id
+        self.events.append(
+            Event(number, name, kind, data, self.who, time.time(), id, self._is_given)
+        )
+
+
+class Log:
+    """Reads and writes events. Its own writes reach the states just as another process's do.
+
+    states: By term, in the order in which the terms were listed.
+    """
+
+    def __init__(self, store: Store, who: str | None = None) -> None:
+        self.store = store
+        self.who = who or login_name()
+        self.lock = threading.RLock()
+        self.events: list[Event] = []
+        self.states: dict[str, TermState] = {}
+        self.undone: set[int] = set()
+        self.by_id: dict[str, Event] = {}
+        self.by_term: dict[str, list[Event]] = defaultdict(list)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Hold the states still, with all that any process has written."""
+        with self.lock:
+            self._catch_up()
+            yield
+
+    @contextmanager
+    def writing(
+        self, who: str | None = None, id: str | None = None, *, is_given: bool = False
+    ) -> Iterator[Writer]:
+        """Check a request against the latest states, and commit its events.
+
+        id: If a request with this id was written before, nothing is written.
+        """
+        with self.lock:
+            with self.store.transaction():
+                self._catch_up()
+                writer = Writer(len(self.events) + 1, who or self.who, id, is_given)
+                yield writer
+                for event in writer.events if id not in self.by_id else ():
+                    self.store.append(event)
+            self._catch_up()
+
+    def state(self, term: str) -> TermState:
+        if term not in self.states:
+            raise InputError(
+                f"{str(term)[:80]!r} is not a term. Choose one of {list(self.states)[:50]}, or add "
+                "its senses first."
+            )
+        return self.states[term]
+
+    def state_before(self, event: Event) -> TermState:
+        """The state of an event's term just before it, less what has been undone since."""
+        events = (each for each in self.by_term[event.term] if each.number < event.number)
+        return TermState.replay(event.term, events, self.undone)
+
+    def actions(self) -> Iterator[Event]:
+        """What experts did and have not undone, the latest first."""
+        for event in reversed(self.events):
+            if not (event.is_given or event.kind == "undo" or event.number in self.undone):
+                yield event
+
+    def _catch_up(self) -> None:
+        to_replay = set()
+        for event in self.store.events_after(len(self.events)):
+            self.events.append(event)
+            if event.id is not None:
+                self.by_id[event.id] = event
+            if event.term not in self.states:
+                self.states[event.term] = TermState(event.term)
+            if event.kind == "undo":
+                self.undone.add(event.data["target"])
+                to_replay.add(event.term)
+                continue
+            self.by_term[event.term].append(event)
+            if event.term not in to_replay:
+                self.states[event.term].apply(event)
+        for term in to_replay:
+            self.states[term] = TermState.replay(term, self.by_term[term], self.undone)

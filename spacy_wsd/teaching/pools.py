@@ -1,0 +1,110 @@
+"""One term's pool with its model, and the choice of a mention from it."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spacy_wsd.teaching.questions import Question, Reason, wording
+from spacy_wsd.teaching.state import Revision, TermState
+from spacy_wsd.text.contexts import Context
+from spacy_wsd.training.learner import Fit, TermLearner
+
+#: One question in this many is about an unfamiliar context, if there is one. None of the first is.
+UNFAMILIAR_EVERY = 10
+
+_KEPT_PREDICTIONS = 20
+
+
+class LivePool:
+    """The mentions of a term that are learnt from and asked about.
+
+    They are the stored ones, less those of an audit, and then any others that have an answer.
+
+    learner: Set by `Models`, since making it is slow.
+    """
+
+    def __init__(self, stored: Sequence[Context], state: TermState) -> None:
+        self.name = state.term.name
+        self.stored = stored
+        self._stored_keys = {context.key for context in stored}
+        self._layout = self._layout_of(state)
+        _, held_out, others = self._layout
+        self.contexts = [context for context in stored if context.key not in held_out]
+        self.contexts += [state.answers[key].context for key in others]
+        self.indices = {context.key: i for i, context in enumerate(self.contexts)}
+        self.learner: TermLearner | None = None
+        self._fit: tuple[Revision, Fit] | None = None
+        self._predictions: dict[Revision, NDArray[np.uint8]] = {}
+        self._wordings: dict[int, int] = {}
+
+    def suits(self, state: TermState) -> bool:
+        """Whether a state has just these mentions."""
+        return self._layout == self._layout_of(state)
+
+    def labels(self, state: TermState) -> dict[int, str]:
+        """The answers that are trained on, by their index."""
+        indices = self.indices
+        return {indices[key]: sense for key, sense in state.labels.items() if key in indices}
+
+    def fit(self, state: TermState) -> Fit:
+        if self._fit is None or self._fit[0] != state.revision:
+            assert self.learner is not None
+            self._fit = state.revision, self.learner.fit(state.term, self.labels(state))
+        return self._fit[1]
+
+    def predicted(self, state: TermState, *, is_past: bool = False) -> NDArray[np.uint8]:
+        """The index of each mention's top sense. Those of recent states are remembered."""
+        if state.revision not in self._predictions:
+            assert self.learner is not None
+            fit = self.learner.fit(state.term, self.labels(state)) if is_past else self.fit(state)
+            self._predictions[state.revision] = fit.probabilities.argmax(axis=1).astype(np.uint8)
+            if len(self._predictions) > _KEPT_PREDICTIONS:
+                del self._predictions[next(iter(self._predictions))]
+        return self._predictions[state.revision]
+
+    def question(self, index: int, reason: Reason = "chosen") -> Question:
+        return Question(self.name, self.contexts[index], index, reason)
+
+    def choose(self, state: TermState, exclude: Collection[int]) -> Question | None:
+        """The mention to ask about next, leaving out some keys, and copies of what was asked."""
+        pending = [self.contexts[self.indices[key]] for key in exclude if key in self.indices]
+        pending = [c for c in pending if c.key not in state.answers and c.key not in state.skipped]
+        asked = self.asked_wordings(state) | set(map(self.wording, pending))
+        fit = self.fit(state)
+        turn = len(state.answers) + len(state.skipped) + len(pending)
+        is_due = turn % UNFAMILIAR_EVERY == 0 and len(state.answers) >= UNFAMILIAR_EVERY
+        if is_due and not fit.learner.recipe.is_paper:
+            familiarity = fit.predict(fit.learner.pool).familiarity
+            order = np.argsort(familiarity, kind="stable")[: np.sum(familiarity < 0)]
+            if question := self._first_new(order, asked, "unfamiliar"):
+                return question
+        return self._first_new(np.argsort(-fit.priorities, kind="stable"), asked, "margin")
+
+    def count_open(self, state: TermState) -> int:
+        """How many mentions are left to ask about, copies counted once."""
+        return len(self._all_wordings - self.asked_wordings(state))
+
+    def asked_wordings(self, state: TermState) -> set[int]:
+        groups = state.answers, state.skipped, state.audited
+        return {self.wording(answer.context) for group in groups for answer in group.values()}
+
+    def wording(self, context: Context) -> int:
+        if context.key not in self._wordings:
+            self._wordings[context.key] = wording(context)
+        return self._wordings[context.key]
+
+    @cached_property
+    def _all_wordings(self) -> set[int]:
+        return set(map(self.wording, self.contexts))
+
+    def _first_new(self, order: NDArray, asked: set[int], reason: Reason) -> Question | None:
+        for index in order:
+            if self.wording(self.contexts[index]) not in asked:
+                return self.question(int(index), reason)
+        return None
+
+    def _layout_of(self, state: TermState) -> tuple[int, frozenset[int], list[int]]:
+        others = state.answers.keys() - self._stored_keys - state.held_out
+        return state.pool_number, state.held_out, sorted(others)

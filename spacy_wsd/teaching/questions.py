@@ -1,0 +1,71 @@
+"""A mention as it is put to an expert, and how copies of one are told."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from spacy_wsd.text.contexts import Context
+
+#: Why a mention is shown: a thin margin, a context that fits no sense, an audit, or by request.
+Reason = Literal["margin", "unfamiliar", "audit", "chosen"]
+
+_SENTENCE_END = re.compile(r"[.;!?](?:\s|$)|\n")
+_WORD = re.compile(r"\w+")
+_REACH = 300
+_FEWEST_WORDS = 2
+_WORDS_AROUND = 6
+
+
+@dataclass(frozen=True)
+class Question:
+    """One mention in its context. It carries no suggestion.
+
+    index: Its place in the term's present pool, or None if it is not in the pool.
+    """
+
+    term: str
+    context: Context = field(repr=False)
+    index: int | None = field(default=None, compare=False)
+    reason: Reason = field(default="chosen", compare=False)
+
+    @property
+    def text(self) -> str:
+        """The stretch of the note around the mention."""
+        return self.context.text
+
+    @property
+    def start(self) -> int:
+        """Where the mention begins in `text`."""
+        return self.context.start
+
+    @property
+    def end(self) -> int:
+        """Where the mention ends in `text`."""
+        return self.context.end
+
+    @property
+    def note_id(self) -> str | None:
+        return self.context.note_id
+
+    @property
+    def key(self) -> int:
+        """Names the mention for good. It has 63 bits, so give it to JavaScript as a string."""
+        return self.context.key
+
+    @property
+    def is_audit(self) -> bool:
+        return self.reason == "audit"
+
+
+def wording(context: Context) -> int:
+    """A hash that copies of a mention share, within one process: that of its sentence.
+
+    A sentence as short as `On RA.` says too little, so the words around it must agree as well.
+    """
+    before = context.text[max(context.start - _REACH, 0) : context.start].lower()
+    after = context.text[context.end : context.end + _REACH].lower()
+    left = _WORD.findall(_SENTENCE_END.split(before)[-1])
+    right = _WORD.findall(_SENTENCE_END.split(after, maxsplit=1)[0])
+    if len(left) + len(right) < _FEWEST_WORDS:
+        left, right = _WORD.findall(before)[-_WORDS_AROUND:], _WORD.findall(after)[:_WORDS_AROUND]
+    return hash((*left, context.spelling, None, *right))

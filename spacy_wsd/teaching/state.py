@@ -1,0 +1,199 @@
+"""What is known of one term, as a function of its events."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from spacy_wsd.teaching.events import Event
+from spacy_wsd.text.contexts import Context
+from spacy_wsd.text.records import Pattern
+from spacy_wsd.text.terms import Cue, Term
+
+#: How many events shaped a term's model, and the last of them. It names that model for good.
+Revision = tuple[int, int]
+
+
+class Answer(NamedTuple):
+    """The latest word on a mention. `sense` is as it was named then, or None if skipped."""
+
+    context: Context
+    sense: str | None
+    event: Event
+
+
+class TermState:
+    """One term's senses, cues and answers.
+
+    term: The present senses and cues, those from highlights included.
+    answers, skipped, audited: By the key of the mention, in the order in which they were given.
+    labels: The present name of each answer's sense.
+    held_out: The keys of the mentions that belong to an audit.
+    removed: The cues that were removed or rejected.
+    pool_number: The event that brought the present pool.
+    draw: The event that drew the latest audit.
+    since_draw: The kinds of event that have changed the model since.
+    """
+
+    def __init__(self, name: str) -> None:
+        self.term = Term(name)
+        self.answers: dict[int, Answer] = {}
+        self.skipped: dict[int, Answer] = {}
+        self.audited: dict[int, Answer] = {}
+        self.labels: dict[int, str] = {}
+        self.held_out: frozenset[int] = frozenset()
+        self.removed: list[Cue] = []
+        self.n_mentions = self.pool_number = 0
+        self.revision: Revision = 0, 0
+        self.draw: Event | None = None
+        self.since_draw: set[str] = set()
+        self._entered: list[Cue] = []
+        self._former_names: dict[str, str] = {}
+
+    @classmethod
+    def replay(cls, name: str, events: Iterable[Event], undone: Collection[int]) -> "TermState":
+        """The state after some events, as if those that were undone had never been."""
+        state = cls(name)
+        for event in events:
+            if event.number not in undone:
+                state.apply(event)
+            elif event.kind == "rename":  # someone else may have used the new name since
+                state._former_names[event.data["name"]] = state.name_of(event.data["sense"])
+        return state
+
+    def name_of(self, sense: str) -> str:
+        """The present name of a sense that may have been renamed or merged."""
+        return self._former_names.get(sense, sense)
+
+    def apply(self, event: Event) -> None:
+        """Take in the next event."""
+        if getattr(self, f"_on_{event.kind}")(event, **event.data):
+            self.revision = self.revision[0] + 1, event.number
+            if event.kind != "draw":
+                self.since_draw.add(event.kind)
+
+    def is_removed(self, sense: str, pattern: Pattern) -> bool:
+        return any(same_cue(cue, sense, pattern) for cue in self.removed)
+
+    # Each handler returns whether the event changes the model.
+
+    def _on_listing(self, event: Event, term: Term) -> bool:
+        before = self.term.copy()
+        for sense in term.senses:
+            if sense.name not in self._former_names:
+                self.term.add_sense(sense.name, sense.kb_id)
+        self.term.variants += [v for v in term.variants if v not in self.term.spellings]
+        if term.match_case is not None:
+            self.term.match_case = term.match_case
+        for cue in term.cues:
+            cue = replace(cue, sense=self._sense(cue.sense))
+            if not self.is_removed(cue.sense, cue.pattern):
+                self._enter(cue)
+        return self.term != before
+
+    def _on_notes(self, event: Event, n_mentions: int) -> bool:
+        self.n_mentions, self.pool_number = n_mentions, event.number
+        return True
+
+    def _on_answer(
+        self, event: Event, context: Context, sense: str, highlights: list, patterns: list[Pattern]
+    ) -> bool:
+        self._forget(context.key)
+        self.answers[context.key] = Answer(context, sense, event)
+        self.labels[context.key] = sense = self._sense(sense)
+        for pattern in patterns:
+            self.removed = [cue for cue in self.removed if not same_cue(cue, sense, pattern)]
+            self.term.add_cue(Cue(sense, pattern, from_highlight=True))
+        return True
+
+    def _on_skip(self, event: Event, context: Context) -> bool:
+        was_answered = self._forget(context.key)
+        self.skipped[context.key] = Answer(context, None, event)
+        return was_answered
+
+    def _on_add_sense(self, event: Event, sense: str, kb_id: str) -> bool:
+        self._former_names.pop(sense, None)
+        self.term.add_sense(sense, kb_id)
+        return True
+
+    def _on_rename(self, event: Event, sense: str, name: str) -> bool:
+        sense = self._sense(sense)
+        if name.casefold() not in (n.casefold() for n in self.term.sense_names if n != sense):
+            senses = self.term.senses
+            self.term.senses = [replace(s, name=name) if s.name == sense else s for s in senses]
+        self._former_names.pop(name, None)
+        return self._on_merge(event, sense, name)
+
+    def _on_merge(self, event: Event, sense: str, into: str) -> bool:
+        old, new = self.name_of(sense), self._sense(into)
+        if old == new:
+            return False
+
+        def renamed(name: str) -> str:
+            return new if name == old else name
+
+        self.term.senses = [each for each in self.term.senses if each.name != old]
+        self._former_names = {k: renamed(v) for k, v in self._former_names.items()} | {old: new}
+        self.labels = {key: renamed(name) for key, name in self.labels.items()}
+        self._entered = [replace(cue, sense=renamed(cue.sense)) for cue in self._entered]
+        self.removed = [replace(cue, sense=renamed(cue.sense)) for cue in self.removed]
+        self._gather_cues()
+        return True
+
+    def _on_add_cue(self, event: Event, sense: str, pattern: Pattern) -> bool:
+        sense = self._sense(sense)
+        self.removed = [cue for cue in self.removed if not same_cue(cue, sense, pattern)]
+        self._enter(Cue(sense, pattern))
+        return True
+
+    def _on_remove_cue(self, event: Event, sense: str, pattern: Pattern) -> bool:
+        n_cues = len(self.term.cues)
+        self.removed.append(Cue(self.name_of(sense), pattern))
+        self._gather_cues()
+        return len(self.term.cues) < n_cues
+
+    def _on_draw(self, event: Event, audit: int, drawn: list[dict]) -> bool:
+        self.draw, self.since_draw = event, set()
+        self.held_out |= {item["context"].key for item in drawn}
+        return bool(drawn)
+
+    def _on_audit(self, event: Event, context: Context, sense: str | None) -> bool:
+        self.audited[context.key] = Answer(context, sense, event)
+        is_new = context.key not in self.held_out
+        self.held_out |= {context.key}
+        return is_new
+
+    def _sense(self, name: str) -> str:
+        """The present name of a sense. One that is in use exists, even if its adding was undone."""
+        name = self.name_of(name)
+        return name if name in self.term.sense_names else self.term.add_sense(name).name
+
+    def _enter(self, cue: Cue) -> None:
+        self._entered.append(cue)
+        self.term.add_cue(cue)
+
+    def _forget(self, key: int) -> bool:
+        """Drop what was said of a mention, and tell whether that was an answer."""
+        self.skipped.pop(key, None)
+        self.labels.pop(key, None)
+        earlier = self.answers.pop(key, None)
+        if earlier and earlier.event.data["patterns"]:
+            self._gather_cues()
+        return earlier is not None
+
+    def _gather_cues(self) -> None:
+        highlighted = [
+            Cue(self.labels[key], pattern, from_highlight=True)
+            for key, answer in self.answers.items()
+            for pattern in answer.event.data["patterns"]
+        ]
+        self.term.cues = []
+        for cue in [*self._entered, *highlighted]:
+            if not self.is_removed(cue.sense, cue.pattern):
+                self.term.add_cue(cue)
+
+
+def same_cue(cue: Cue, sense: str, pattern: Pattern) -> bool:
+    """Whether a cue has this sense and pattern, a phrase's letter case aside."""
+    if isinstance(pattern, str) and isinstance(cue.pattern, str):
+        return cue.sense == sense and cue.pattern.casefold() == pattern.casefold()
+    return cue.sense == sense and cue.pattern == pattern
