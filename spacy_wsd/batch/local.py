@@ -73,7 +73,7 @@ def apply(
     files = NoteFiles(notes)
     _check_apart(output, chain(files.roots, (path for path, _ in files)))
     items = _with_good_start(notes_and_errors(files, columns))
-    nlp, wsd = load_pipeline(pipeline)
+    nlp, wsd = load_pipeline(str(pipeline))
     _check_apart(output, [Path(nlp.path or pipeline)])
     run = fingerprint(
         chain(walk(Path(nlp.path or pipeline)), (path for path, _ in files)),

@@ -44,7 +44,7 @@ def apply(
     ]
     if "spans" in notes.columns:
         selected.append(notes["spans"])
-    nlp, _ = load_pipeline(pipeline)  # a wrong pipeline fails here, and not in every task
+    nlp, _ = load_pipeline(str(pipeline))  # a wrong pipeline fails here, and not in every task
     source = str(Path(pipeline).resolve() if Path(pipeline).exists() else pipeline)
     revision = fingerprint(walk(Path(nlp.path or pipeline)))
     schema = ", ".join(f"`{name}` {_SPARK_TYPES[kind]}" for name, kind in MENTION_COLUMNS.items())

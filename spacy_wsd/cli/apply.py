@@ -27,8 +27,9 @@ def apply(
 ) -> None:
     """Write the sense of every mention in some notes, one row a mention.
 
-    A run that is stopped resumes when the same command is given again. Bad rows are reported and
-    skipped, and the exit status is then 3.
+    A run that is stopped resumes when the same command is given again.
+
+    Bad rows are reported and skipped, and the exit status is then 3.
     """
     from tqdm import tqdm
 

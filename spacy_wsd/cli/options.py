@@ -17,7 +17,7 @@ _COLUMNS = "Columns of the notes"
 Notes = Annotated[
     list[Path],
     typer.Argument(
-        metavar="NOTES...",
+        metavar="NOTES",
         help="Files or folders of notes: JSONL, CSV, TSV, Parquet, text, .spacy, MSH or CASI.",
         show_default=False,
     ),

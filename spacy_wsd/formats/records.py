@@ -86,13 +86,13 @@ def records_and_errors(items: Iterable[Any]) -> Iterator[Record | InputError]:
         yield item
 
 
-def doc_to_dict(doc: "Doc") -> dict[str, Any]:
+def doc_to_dict(doc: "Doc", spans_key: str = GOLD_SPANS_KEY) -> dict[str, Any]:
     """A Doc's text and gold mentions, with the `id` and `patient` in its user data."""
     note = {"text": doc.text, **{key: doc.user_data.get(key) for key in ("id", "patient")}}
-    if GOLD_SPANS_KEY in doc.spans:
+    if spans_key in doc.spans:
         note["spans"] = [
             {"start": span.start_char, "end": span.end_char, "term": span.id_, "label": span.label_}
-            for span in doc.spans[GOLD_SPANS_KEY]
+            for span in doc.spans[spans_key]
         ]
     return note
 
