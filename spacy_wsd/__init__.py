@@ -12,6 +12,8 @@ _EXPORTS = {
     "read_cues": "spacy_wsd.formats.tables",
     "read_notes": "spacy_wsd.formats.notes",
     "read_senses": "spacy_wsd.formats.tables",
+    "register_extensions": "spacy_wsd.annotation",
+    "render": "spacy_wsd.display",
     "save": "spacy_wsd.saving",
 }
 __all__ = list(_EXPORTS)

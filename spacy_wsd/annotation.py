@@ -26,33 +26,32 @@ def set_annotations(
     doc: Doc, mentions: Sequence[Mention], *, spans_key: str, annotate_ents: bool
 ) -> None:
     """Replace what an earlier run wrote. An entity that another component set always stays."""
-    earlier = set()
-    if annotate_ents and spans_key in doc.spans:
-        earlier = {_identity(span) for span in doc.spans[spans_key]}
-    spans = _store(doc, mentions, spans_key)
-    doc.spans[spans_key] = spans
-    if annotate_ents:
-        ents = [ent for ent in doc.ents if _identity(ent) not in earlier]
-        stale = [ent for ent in doc.ents if _identity(ent) in earlier]
-        doc.set_ents([], outside=stale, default="unmodified")
-        taken = {i for ent in ents for i in range(ent.start, ent.end)}
-        new = []
-        for span in spans:
-            if span.label and taken.isdisjoint(tokens := range(span.start, span.end)):
-                new.append(span)
-                taken.update(tokens)
-        doc.set_ents(new, default="unmodified" if doc.has_annotation("ENT_IOB") else "outside")
+    earlier = get_mentions(doc, spans_key) if annotate_ents else []
+    doc.spans[spans_key] = spans = _store(doc, mentions, spans_key)
+    if not annotate_ents:
+        return
+    own = {
+        (mention["term"], name) for mention in (*earlier, *mentions) for name in mention["scores"]
+    }
+    stale = [ent for ent in doc.ents if (ent.id_, ent.label_) in own]
+    doc.set_ents([], outside=stale, default="unmodified")
+    taken = {i for ent in doc.ents for i in range(ent.start, ent.end)}
+    new = []
+    for span in spans:
+        if span.label and taken.isdisjoint(tokens := range(span.start, span.end)):
+            new.append(span)
+            taken.update(tokens)
+    doc.set_ents(new, default="unmodified" if doc.has_annotation("ENT_IOB") else "outside")
 
 
 def get_mentions(doc: Doc, spans_key: str | None = None) -> list[Mention]:
     """Every mention of the Doc or, given `spans_key`, of one component, in order."""
-    length = doc[-1].idx + len(doc[-1]) if len(doc) else 0
     mentions = [
-        _restore(entry, key[2])
-        for key, entries in doc.user_data.items()
-        if _is_ours(key) and key[1] == _ON_SPAN and key[2] >= 0 and key[3] <= length
+        mention
+        for key, entries in _data(doc).items()
+        if _is_ours(key) and key[1] == _ON_SPAN
         for entry in entries
-        if spans_key in (None, entry["group"])
+        if spans_key in (None, entry["group"]) and _is_in(doc, mention := _restore(entry, key[2]))
     ]
     return sorted(mentions, key=lambda mention: (mention["start"], mention["end"]))
 
@@ -62,7 +61,7 @@ def mention_of(span: Span) -> Mention | None:
 
     Where one token holds two, as `RA;PD` does, the span's own term and sense tell them apart.
     """
-    entries = span.doc.user_data.get(("._.", _ON_SPAN, span.start_char, span.end_char), ())
+    entries = _data(span.doc).get(("._.", _ON_SPAN, span.start_char, span.end_char), ())
     if len(entries) > 1:
         own = (span.id_, span.label_)
         entries = [entry for entry in entries if (entry["term"], entry["sense"] or "") == own][:1]
@@ -70,9 +69,11 @@ def mention_of(span: Span) -> Mention | None:
 
 
 def _store(doc: Doc, mentions: Sequence[Mention], spans_key: str | None) -> list[Span]:
-    data = doc.user_data
+    data = _data(doc)
     for key in [key for key in data if _is_ours(key)]:
-        data[key] = [entry for entry in data[key] if spans_key not in (entry["group"], None)]
+        data[key] = [
+            entry for entry in data[key] if spans_key and entry["group"] not in (spans_key, None)
+        ]
         if not data[key]:
             del data[key]
     spans = []
@@ -98,12 +99,19 @@ def _restore(entry: dict[str, Any], offset: int) -> Mention:
     return cast(Mention, mention)
 
 
+def _is_in(doc: Doc, mention: Mention) -> bool:
+    """`Span.as_doc` copies the mentions of the whole Doc, and not just the span's."""
+    start, end = mention["start"], mention["end"]
+    span = doc.char_span(start, end, alignment_mode="expand") if start >= 0 else None
+    return span is not None and span.text.startswith(mention["text"], start - span.start_char)
+
+
+def _data(doc: Doc) -> dict[Any, Any]:
+    return doc.user_data
+
+
 def _is_ours(key: Any) -> bool:
     return isinstance(key, tuple) and len(key) == 4 and key[1] in (_ON_SPAN, _ON_TOKEN)
-
-
-def _identity(span: Span) -> tuple[int, int, int, int]:
-    return span.start, span.end, span.label, span.id
 
 
 def _set_mentions(doc: Doc, mentions: Sequence[Mention]) -> None:
@@ -119,5 +127,5 @@ def _span_scores(span: Span) -> dict[str, float] | None:
 
 
 def _token_sense(token: Token) -> str | None:
-    entries = token.doc.user_data.get(("._.", _ON_TOKEN, token.idx, None), ())
+    entries = _data(token.doc).get(("._.", _ON_TOKEN, token.idx, None), ())
     return entries[0]["sense"] if len(entries) == 1 else None

@@ -15,14 +15,15 @@ from spacy.training import Example
 from spacy_wsd.annotation import mention_of, register_extensions, set_annotations
 from spacy_wsd.errors import InputError, NotFittedError
 from spacy_wsd.formats.notes import read_notes
-from spacy_wsd.formats.records import as_records
+from spacy_wsd.formats.records import as_records, doc_to_dict
 from spacy_wsd.formats.tables import as_cue_row, as_sense_row, read_cues, read_senses
+from spacy_wsd.host import Host, needed_attributes
 from spacy_wsd.model.recipe import get_recipe
 from spacy_wsd.storage import FILES, State, dump_state, load_state
+from spacy_wsd.text.cues import DocSource
 from spacy_wsd.text.doc_text import TextCache
 from spacy_wsd.text.finder import Found
 from spacy_wsd.text.patterns import check_pattern
-from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.records import Mention
 from spacy_wsd.text.terms import Lexicon
 from spacy_wsd.text.words import Words, batches
@@ -68,19 +69,19 @@ class InformedWSD(Pipe):
         self.annotate_ents = annotate_ents
         self.threshold = threshold
         self.scorer = scorer
-        self.private_pipeline = PrivatePipeline(nlp, name)
-        self.lexicon = Lexicon()
-        self.model: FoldedModel | None = None
-        self._is_stale = False
+        self.private_pipeline = Host(nlp, self)
+        self._restore(State(Lexicon(), None, False))
         self._text_of = TextCache()
         register_extensions()
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
-        register_extensions()
-
     def __reduce__(self) -> tuple:
-        return type(self).__new__, (type(self),), self.__dict__
+        # `Pipe` keeps the name outside `__dict__`.
+        return type(self).__new__, (type(self),), (self.name, self.__dict__)
+
+    def __setstate__(self, state: tuple[str, dict[str, Any]]) -> None:
+        self.name, attributes = state
+        self.__dict__.update(attributes)
+        register_extensions()
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -132,7 +133,7 @@ class InformedWSD(Pipe):
             raise InputError(
                 "There is no term to learn. Add a senses table, or give notes with labelled spans."
             )
-        self.model, self._is_stale = model, False
+        self._restore(State(self.lexicon, model, False))
 
     def initialize(
         self,
@@ -150,19 +151,19 @@ class InformedWSD(Pipe):
         senses, cues (str | Path | list[dict] | None): A file, or its rows.
         notes (str | Path | Iterable | None): A file or folder, or records.
         """
+        if nlp is not None:
+            self.private_pipeline = Host(nlp, self)
         if senses is not None:
             self.add_senses(read_senses(senses) if _is_path(senses) else senses)
         if cues is not None:
             self.add_cues(read_cues(cues) if _is_path(cues) else cues)
         # Where there is no corpus, spaCy passes one dummy example.
         docs = (example.reference for example in (get_examples() if get_examples else ()))
-        corpus = (self._gold_record(doc) for doc in docs if doc.text.split() != ["x", "y", "z"])
-        given = read_notes([notes]) if _is_path(notes) else notes or ()
-        records = as_records(chain(given, corpus))
-        sample = read_sample(records, self.lexicon, self.private_pipeline)
-        has_labels = any(pool.labels for pool in sample.pools.values())
-        if len(sample.lexicon) and (self._is_stale or has_labels or notes is not None):
-            self.set_model(fit_model(sample, self.recipe, self.private_pipeline))
+        docs = (doc for doc in docs if doc.text.split() != ["x", "y", "z"])
+        given = read_notes(notes) if _is_path(notes) else as_records(() if notes is None else notes)
+        sample = self._read(chain(given, (doc_to_dict(doc, self.spans_key) for doc in docs)))
+        if self._is_stale or notes is not None or any(p.labels for p in sample.pools.values()):
+            self._learn(sample)
 
     def __call__(self, doc: Doc) -> Doc:
         """Annotate one Doc."""
@@ -187,6 +188,7 @@ class InformedWSD(Pipe):
         YIELDS (list[dict]): Each note's mentions, as in `doc._.mentions`.
         """
         model = self.fitted_model()
+        self.private_pipeline.require(self._attributes)
         for texts, batch in batches((record["text"], record) for record in as_records(records)):
             words = Words(texts)
             found = model.finder.find_or_take(words, batch)
@@ -208,7 +210,7 @@ class InformedWSD(Pipe):
             )
         found = Found(0, mention["start"], mention["end"], mention["term"])
         words = Words([self._text_of(span.doc)])
-        return explain(model, words, found, lambda indices, _: (span.doc for _ in indices))
+        return explain(model, words, found, self._source([span.doc]))
 
     def fitted_model(self) -> FoldedModel:
         """The model, if it reflects every sense and cue that was added."""
@@ -238,7 +240,7 @@ class InformedWSD(Pipe):
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "InformedWSD":
         """Load what `to_bytes` gave."""
         files = srsly.msgpack_loads(data)
-        self.lexicon, self.model, self._is_stale = load_state(files, f"The component {self.name!r}")
+        self._restore(load_state(files, f"The component {self.name!r}"))
         return self
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
@@ -249,11 +251,12 @@ class InformedWSD(Pipe):
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "InformedWSD":
         """Load what `to_disk` saved."""
-        files = {name: Path(path, name).read_bytes() for name in FILES}
-        self.lexicon, self.model, self._is_stale = load_state(files, str(path))
+        files = {name: file.read_bytes() for name in FILES if (file := Path(path, name)).exists()}
+        self._restore(load_state(files, str(path)))
         return self
 
     def _read(self, records: Iterable[Any]) -> Sample:
+        self.private_pipeline.require(needed_attributes(self.lexicon))
         return read_sample(as_records(records), self.lexicon, self.private_pipeline)
 
     def _learn(self, sample: Sample) -> None:
@@ -262,25 +265,25 @@ class InformedWSD(Pipe):
     def _dump(self) -> dict[str, bytes]:
         return dump_state(State(self.lexicon, self.model, self._is_stale))
 
+    def _restore(self, state: State) -> None:
+        self.lexicon, self.model, self._is_stale = state
+        self._attributes = needed_attributes(self.model.lexicon) if self.model else set()
+
     def _set_lexicon(self, lexicon: Lexicon) -> None:
         self._is_stale |= list(lexicon) != list(self.lexicon)
         self.lexicon = lexicon
 
-    def _annotate(self, texts: Sequence[str], docs: Sequence[Doc]) -> None:
+    def _annotate(self, texts: Sequence[str], docs: list[Doc]) -> None:
         model, words = self.fitted_model(), Words(texts)
         found = model.finder.find(words)
-        results = model.disambiguate(
-            words, found, lambda indices, _: (docs[i] for i in indices), self.threshold
-        )
+        results = model.disambiguate(words, found, self._source(docs), self.threshold)
         for doc, mentions in zip(docs, results, strict=True):
             set_annotations(
                 doc, mentions, spans_key=self.spans_key, annotate_ents=self.annotate_ents
             )
 
-    def _gold_record(self, doc: Doc) -> dict[str, Any]:
-        from spacy_wsd.formats.records import doc_to_dict
-
-        return doc_to_dict(doc)
+    def _source(self, docs: list[Doc]) -> DocSource:
+        return self.private_pipeline.checked(docs, self._attributes)
 
 
 def _is_path(value: Any) -> bool:

@@ -53,3 +53,10 @@ def make_scorer() -> Callable:
     from spacy_wsd.scoring import score_examples
 
     return score_examples
+
+
+@registry.callbacks("spacy_wsd.without_notes.v1")
+def make_without_notes() -> Callable[[Language], Language]:
+    from spacy_wsd.saving import without_notes
+
+    return without_notes

@@ -5,12 +5,13 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from spacy.language import Language
 from spacy.pipeline import EntityLinker
 from spacy.strings import StringStore
-from spacy.util import load_config
+from spacy.util import load_config, load_model_from_path
 from thinc.api import Config
 
 from spacy_wsd.errors import InputError
@@ -40,6 +41,13 @@ def save(nlp: Language, path: str | Path) -> None:
             linker.to_disk(folder / name, exclude=["vocab", "kb"])
             linker.kb.to_disk(folder / name / "kb", exclude=["strings"])
             strings.to_disk(folder / name / "kb" / "strings.json")
+
+
+def without_notes(nlp: Language) -> Language:
+    """A copy of a pipeline whose own `to_disk` is safe, as long as it has been given no text."""
+    with TemporaryDirectory() as folder:
+        save(nlp, Path(folder, "pipeline"))
+        return load_model_from_path(Path(folder, "pipeline"))
 
 
 def check_destination(path: Path) -> None:

@@ -69,7 +69,7 @@ def _table(scores: dict[str, Any]) -> str:
         for term, each in [*scores["wsd_per_term"].items(), ("all terms", overall)]
     ]
     header = ["term", "mentions", *_COLUMNS.values()]
-    aligns = ["l", *"r" * (len(header) - 1)]
+    aligns: list[Any] = ["l", *"r" * (len(header) - 1)]
     text = table(rows[:-1], header, rows[-1], divider=True, aligns=aligns, spacing=2)
     return f"{text.strip()}\n\nMean accuracy over terms: {_share(overall['mean_acc'])}"
 

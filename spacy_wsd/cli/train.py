@@ -24,7 +24,7 @@ def train(
     notes: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="NOTES...",
+            metavar="NOTES",
             help="Files or folders of notes, with or without labels.",
             show_default=False,
         ),
@@ -113,7 +113,9 @@ def _table(terms: Iterable["TermReport"]) -> str:
         ]
         for term in terms
     ]
-    text = table(rows, header, divider=True, aligns=[*"lrrlrl"], spacing=2, max_col=60)
+    text = table(
+        rows, header, divider=True, aligns=("l", "r", "r", "l", "r", "l"), spacing=2, max_col=60
+    )
     return "\n".join(line.rstrip() for line in text.strip().splitlines())
 
 
