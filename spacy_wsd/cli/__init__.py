@@ -5,7 +5,9 @@ import sys
 import typer
 
 from spacy_wsd.cli.apply import apply
+from spacy_wsd.cli.compare import compare
 from spacy_wsd.cli.evaluate import evaluate
+from spacy_wsd.cli.simulate import simulate
 from spacy_wsd.cli.train import train
 from spacy_wsd.errors import InputError
 
@@ -19,6 +21,8 @@ app = typer.Typer(
 app.command()(train)
 app.command()(apply)
 app.command()(evaluate)
+app.command()(simulate)
+app.command()(compare)
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""Simulated experts, learning curves and the comparison of classifiers."""
