@@ -7,6 +7,8 @@ import typer
 from spacy_wsd.cli.apply import apply
 from spacy_wsd.cli.compare import compare
 from spacy_wsd.cli.evaluate import evaluate
+from spacy_wsd.cli.export import export
+from spacy_wsd.cli.import_ import import_
 from spacy_wsd.cli.simulate import simulate
 from spacy_wsd.cli.train import train
 from spacy_wsd.errors import InputError
@@ -21,6 +23,8 @@ app = typer.Typer(
 app.command()(train)
 app.command()(apply)
 app.command()(evaluate)
+app.command()(export)
+app.command("import")(import_)
 app.command()(simulate)
 app.command()(compare)
 

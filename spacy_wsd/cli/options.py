@@ -28,6 +28,9 @@ Pipeline = Annotated[
         metavar="DIR", help="A trained pipeline: its folder or package.", show_default=False
     ),
 ]
+Workspace = Annotated[
+    Path, typer.Argument(metavar="WORKSPACE", help="A workspace file.", show_default=False)
+]
 TextColumn = Annotated[
     str, typer.Option("--text-column", help="The note's text.", rich_help_panel=_COLUMNS)
 ]

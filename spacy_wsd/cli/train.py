@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from spacy_wsd.cli import options
+from spacy_wsd.errors import InputError
 from spacy_wsd.formats.tables import read_cues, read_senses
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ def train(
         list[Path] | None,
         typer.Argument(
             metavar="NOTES",
-            help="Files or folders of notes, with or without labels.",
+            help="Files or folders of notes, with or without labels; or a workspace.",
             show_default=False,
         ),
     ] = None,
@@ -44,8 +45,16 @@ def train(
     The saved pipeline holds no word of the notes, beyond the terms, senses and cues.
     """
     from spacy_wsd import loading, saving
+    from spacy_wsd.teaching.workspace import is_workspace
 
     saving.check_destination(output)
+    if workspace := next(filter(is_workspace, notes or []), None):
+        if notes != [workspace] or senses or cues or base:
+            raise InputError(
+                f"{workspace} is a workspace, which holds its own notes, senses, cues and base "
+                "pipeline. Give it alone, and add to it with `teach` or `import`."
+            )
+        return _train_workspace(workspace, output, full_report)
     nlp = loading.load_base(base)
     wsd = loading.ensure_component(nlp)
     if senses:
@@ -56,6 +65,16 @@ def train(
     report = wsd.fit_and_report(records)
     saving.save(nlp, output)
     print_report(report, in_full=full_report)
+    typer.echo(f"Saved the pipeline to {output}")
+
+
+def _train_workspace(workspace: Path, output: Path, full_report: bool) -> None:
+    from spacy_wsd.teaching.learner import ActiveLearner
+
+    with ActiveLearner.open(workspace) as learner:
+        learner.save(output)
+        print_report(learner.training_report(), in_full=full_report)
+        typer.echo(learner.audit.report())
     typer.echo(f"Saved the pipeline to {output}")
 
 

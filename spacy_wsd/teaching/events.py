@@ -13,7 +13,7 @@ Kind = Literal[
     "merge",  # sense, into
     "add_cue",  # sense, pattern
     "remove_cue",  # sense, pattern
-    "draw",  # audit, drawn
+    "draw",  # audit, strata, drawn
     "audit",  # context, and sense, which is None for "cannot tell"
     "undo",  # target
 ]

@@ -13,6 +13,7 @@ from spacy_wsd.errors import InputError
 from spacy_wsd.teaching.events import Event, Kind
 from spacy_wsd.teaching.state import TermState
 from spacy_wsd.teaching.store import Store
+from spacy_wsd.text.terms import Lexicon
 
 
 @cache
@@ -88,6 +89,10 @@ class Log:
                 "its senses first."
             )
         return self.states[term]
+
+    def lexicon(self) -> Lexicon:
+        """A copy of the present terms, senses and cues."""
+        return Lexicon(state.term.copy() for state in self.states.values())
 
     def state_before(self, event: Event) -> TermState:
         """The state of an event's term just before it, less what has been undone since."""

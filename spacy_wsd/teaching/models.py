@@ -1,6 +1,5 @@
 """The model of each term, made when it is needed and kept while it is in use."""
 
-import threading
 from collections.abc import MutableMapping, Sequence
 from itertools import islice
 
@@ -15,13 +14,17 @@ from spacy_wsd.teaching.state import Revision
 from spacy_wsd.teaching.store import Summary
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.private import PrivatePipeline
-from spacy_wsd.text.terms import Lexicon
 from spacy_wsd.training.background import Background
 from spacy_wsd.training.folded import FoldedModel
 from spacy_wsd.training.learner import Fit, TermLearner
 
 #: `Summary.change` looks back over this many answers.
 RECENT_ANSWERS = 5
+
+AUDITS_ONLY = (
+    "This workspace audits a saved pipeline, which stays as it is. To teach on these notes, start "
+    "another workspace."
+)
 
 #: The most mentions, over all terms, whose features stay in memory.
 _MOST_LIVE_MENTIONS = 40_000
@@ -30,6 +33,7 @@ _MOST_LIVE_MENTIONS = 40_000
 class Models:
     """Fits terms lazily. Callers hold the log's lock, except for `warm`.
 
+    saved: The model of a saved pipeline. If it is given, nothing is ever fitted.
     shared: Term learners by term, to be used if they have the same mentions, and added to.
     """
 
@@ -38,23 +42,21 @@ class Models:
         log: Log,
         recipe: Recipe,
         pipeline: PrivatePipeline,
+        saved: FoldedModel | None = None,
         shared: MutableMapping[str, TermLearner] | None = None,
     ) -> None:
         self.log = log
         self.recipe = recipe
         self.pipeline = pipeline
+        self.saved = saved
         self._shared = shared
         self._pools: dict[str, LivePool] = {}  # the least recently used first
         self._tables: dict[str, tuple[Revision, Table]] = {}
-        self._building = threading.Lock()
 
     @property
     def background(self) -> Background:
         if (background := self.log.store.background()) is None:
-            raise InputError(
-                "This workspace audits a saved pipeline, which stays as it is. To teach on these "
-                "notes, start another workspace."
-            )
+            raise InputError(AUDITS_ONLY)
         return background
 
     def pool(self, term: str) -> LivePool:
@@ -72,8 +74,7 @@ class Models:
     def ready_pool(self, term: str) -> LivePool:
         """A term's present pool, with its learner."""
         pool = self.pool(term)
-        if pool.learner is None:
-            self._build(pool, self.background)
+        pool.prepare(lambda: self._learner_for(pool))
         return pool
 
     def is_ready(self, term: str) -> bool:
@@ -84,8 +85,7 @@ class Models:
         """Make a term ready, without holding up other threads for the slow part."""
         with self.log.reading():
             pool, background = self.pool(term), self.background
-        if pool.learner is None:
-            self._build(pool, background)
+        pool.prepare(lambda: self.new_learner(pool.contexts, background))
         with self.log.reading():
             self.summary(term)
 
@@ -94,7 +94,7 @@ class Models:
 
     def summary(self, term: str) -> Summary:
         """The summary of a term's present model, which is fitted only if none is stored."""
-        state, summary = self.log.state(term), self.log.store.summaries.get(term)
+        state, summary = self.log.state(term), self.log.store.summary(term)
         if summary is None or summary.revision != state.revision:
             pool = self.ready_pool(term)
             doubts = 1 - pool.fit(state).probabilities.max(axis=1)
@@ -109,6 +109,10 @@ class Models:
             self.log.store.put_summary(term, summary)
         return summary
 
+    def known_summary(self, term: str) -> Summary | None:
+        """The latest summary that takes no slow work. It may be of an earlier revision."""
+        return self.summary(term) if self.is_ready(term) else self.log.store.summary(term)
+
     def table(self, term: str) -> Table:
         revision = self.log.state(term).revision
         if term not in self._tables or self._tables[term][0] != revision:
@@ -117,25 +121,24 @@ class Models:
 
     def folded(self) -> FoldedModel:
         """The model of all terms, as a pipeline holds it."""
-        lexicon = Lexicon(state.term.copy() for state in self.log.states.values())
+        if self.saved:
+            return self.saved
+        lexicon = self.log.lexicon()
         tables = {term.name: self.table(term.name) for term in lexicon}
         return FoldedModel(lexicon, self.background.vocabulary, tables, self.recipe)
 
     def new_learner(self, contexts: Sequence[Context], background: Background) -> TermLearner:
         return TermLearner(contexts, background, self.recipe, self.pipeline)
 
-    def _build(self, pool: LivePool, background: Background) -> None:
-        with self._building:
-            if pool.learner is not None:
-                return
-            known = self._shared.get(pool.name) if self._shared is not None else None
-            is_alike = known and known.background is background and known.recipe == self.recipe
-            if known and is_alike and known.pool.contexts == pool.contexts:
-                pool.learner = known
-                return
-            pool.learner = self.new_learner(pool.contexts, background)
-            if self._shared is not None:
-                self._shared[pool.name] = pool.learner
+    def _learner_for(self, pool: LivePool) -> TermLearner:
+        background = self.background
+        if self._shared is None:
+            return self.new_learner(pool.contexts, background)
+        known = self._shared.get(pool.name)
+        is_alike = known and known.background is background and known.recipe == self.recipe
+        if not (known and is_alike and known.pool.contexts == pool.contexts):
+            self._shared[pool.name] = self.new_learner(pool.contexts, background)
+        return self._shared[pool.name]
 
     def _recent_change(self, pool: LivePool) -> float | None:
         state = self.log.state(pool.name)

@@ -1,6 +1,7 @@
 """One term's pool with its model, and the choice of a mention from it."""
 
-from collections.abc import Collection, Sequence
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -22,12 +23,11 @@ class LivePool:
 
     They are the stored ones, less those of an audit, and then any others that have an answer.
 
-    learner: Set by `Models`, since making it is slow.
+    learner: None until `prepare` is called, since making it is slow.
     """
 
     def __init__(self, stored: Sequence[Context], state: TermState) -> None:
         self.name = state.term.name
-        self.stored = stored
         self._stored_keys = {context.key for context in stored}
         self._layout = self._layout_of(state)
         _, held_out, others = self._layout
@@ -35,6 +35,7 @@ class LivePool:
         self.contexts += [state.answers[key].context for key in others]
         self.indices = {context.key: i for i, context in enumerate(self.contexts)}
         self.learner: TermLearner | None = None
+        self._preparing = threading.Lock()
         self._fit: tuple[Revision, Fit] | None = None
         self._predictions: dict[Revision, NDArray[np.uint8]] = {}
         self._wordings: dict[int, int] = {}
@@ -43,22 +44,28 @@ class LivePool:
         """Whether a state has just these mentions."""
         return self._layout == self._layout_of(state)
 
-    def labels(self, state: TermState) -> dict[int, str]:
-        """The answers that are trained on, by their index."""
-        indices = self.indices
-        return {indices[key]: sense for key, sense in state.labels.items() if key in indices}
+    def prepare(self, make: Callable[[], TermLearner]) -> TermLearner:
+        """The learner. Of several threads, only one makes it."""
+        with self._preparing:
+            if self.learner is None:
+                self.learner = make()
+            return self.learner
 
     def fit(self, state: TermState) -> Fit:
         if self._fit is None or self._fit[0] != state.revision:
             assert self.learner is not None
-            self._fit = state.revision, self.learner.fit(state.term, self.labels(state))
+            self._fit = state.revision, self.learner.fit(state.term, state.labels(self.indices))
         return self._fit[1]
 
     def predicted(self, state: TermState, *, is_past: bool = False) -> NDArray[np.uint8]:
         """The index of each mention's top sense. Those of recent states are remembered."""
         if state.revision not in self._predictions:
             assert self.learner is not None
-            fit = self.learner.fit(state.term, self.labels(state)) if is_past else self.fit(state)
+            fit = (
+                self.learner.fit(state.term, state.labels(self.indices))
+                if is_past
+                else self.fit(state)
+            )
             self._predictions[state.revision] = fit.probabilities.argmax(axis=1).astype(np.uint8)
             if len(self._predictions) > _KEPT_PREDICTIONS:
                 del self._predictions[next(iter(self._predictions))]
@@ -66,6 +73,17 @@ class LivePool:
 
     def question(self, index: int, reason: Reason = "chosen") -> Question:
         return Question(self.name, self.contexts[index], index, reason)
+
+    def question_of(self, context: Context) -> Question:
+        return Question(self.name, context, self.indices.get(context.key))
+
+    def distinct(self, indices: Iterable[int]) -> Iterator[int]:
+        """Leave out the mentions that are copies of earlier ones."""
+        seen = set()
+        for index in indices:
+            if (each := self.wording(self.contexts[index])) not in seen:
+                seen.add(each)
+                yield index
 
     def choose(self, state: TermState, exclude: Collection[int]) -> Question | None:
         """The mention to ask about next, leaving out some keys, and copies of what was asked."""
@@ -87,8 +105,7 @@ class LivePool:
         return len(self._all_wordings - self.asked_wordings(state))
 
     def asked_wordings(self, state: TermState) -> set[int]:
-        groups = state.answers, state.skipped, state.audited
-        return {self.wording(answer.context) for group in groups for answer in group.values()}
+        return set(map(self.wording, state.asked()))
 
     def wording(self, context: Context) -> int:
         if context.key not in self._wordings:

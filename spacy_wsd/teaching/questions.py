@@ -1,14 +1,18 @@
 """A mention as it is put to an expert, and how copies of one are told."""
 
 import re
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
 
+from spacy_wsd.errors import InputError
 from spacy_wsd.text.contexts import Context
+from spacy_wsd.text.definitions import Definitions
 
 #: Why a mention is shown: a thin margin, a context that fits no sense, an audit, or by request.
 Reason = Literal["margin", "unfamiliar", "audit", "chosen"]
 
+_FIELDS = [each.name for each in fields(Context)]
 _SENTENCE_END = re.compile(r"[.;!?](?:\s|$)|\n")
 _WORD = re.compile(r"\w+")
 _REACH = 300
@@ -55,6 +59,37 @@ class Question:
     @property
     def is_audit(self) -> bool:
         return self.reason == "audit"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON values. They are all that an answer needs, even once the pool has changed."""
+        return {"term": self.term, "reason": self.reason, **context_to_dict(self.context)}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Question":
+        """Read what `to_dict` gave."""
+        try:
+            context = context_from_dict(data)
+            if 0 <= context.start < context.end <= len(context.text) and context.spelling.strip():
+                return cls(data["term"], context, reason=data["reason"])
+        except (KeyError, TypeError, ValueError, AttributeError):
+            pass
+        raise InputError("This is not a whole question. Pass what `Question.to_dict` gave.")
+
+
+def context_to_dict(context: Context) -> dict[str, Any]:
+    """A context as JSON values. Its hashes are strings, since JavaScript would round them."""
+    own, others = context.definitions
+    data = {name: getattr(context, name) for name in _FIELDS}
+    hashes = {"key": str(context.key), "source": str(context.source)}
+    return data | hashes | {"definitions": [own, list(others)]}
+
+
+def context_from_dict(data: Mapping[str, Any]) -> Context:
+    own, others = data["definitions"]
+    values = {name: data[name] for name in _FIELDS}
+    values.update(key=int(data["key"]), source=int(data["source"]))
+    values.update(definitions=Definitions(own, tuple(others)))
+    return Context(**values)
 
 
 def wording(context: Context) -> int:

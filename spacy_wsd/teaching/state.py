@@ -1,24 +1,38 @@
 """What is known of one term, as a function of its events."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from spacy_wsd.teaching.events import Event
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.records import Pattern
-from spacy_wsd.text.terms import Cue, Term
+from spacy_wsd.text.terms import Cue, Sense, Term
 
 #: How many events shaped a term's model, and the last of them. It names that model for good.
 Revision = tuple[int, int]
 
 
 class Answer(NamedTuple):
-    """The latest word on a mention. `sense` is as it was named then, or None if skipped."""
+    """The latest word on a mention. `sense` has its present name; None is "cannot tell"."""
 
     context: Context
     sense: str | None
     event: Event
+
+
+class Drawn(NamedTuple):
+    """A mention of an audit.
+
+    stratum: The index of its stratum among the term's.
+    predicted: The top sense of the model that is audited.
+    turn: Its place among the questions of the whole audit.
+    """
+
+    context: Context
+    stratum: int
+    predicted: str
+    turn: int
 
 
 class TermState:
@@ -26,11 +40,10 @@ class TermState:
 
     term: The present senses and cues, those from highlights included.
     answers, skipped, audited: By the key of the mention, in the order in which they were given.
-    labels: The present name of each answer's sense.
     held_out: The keys of the mentions that belong to an audit.
     removed: The cues that were removed or rejected.
     pool_number: The event that brought the present pool.
-    draw: The event that drew the latest audit.
+    draw, drawn: The event that drew the latest audit, and this term's mentions in it.
     since_draw: The kinds of event that have changed the model since.
     """
 
@@ -39,15 +52,16 @@ class TermState:
         self.answers: dict[int, Answer] = {}
         self.skipped: dict[int, Answer] = {}
         self.audited: dict[int, Answer] = {}
-        self.labels: dict[int, str] = {}
         self.held_out: frozenset[int] = frozenset()
         self.removed: list[Cue] = []
         self.n_mentions = self.pool_number = 0
         self.revision: Revision = 0, 0
         self.draw: Event | None = None
+        self.drawn: list[Drawn] = []
         self.since_draw: set[str] = set()
         self._entered: list[Cue] = []
         self._former_names: dict[str, str] = {}
+        self._undone_names: dict[str, str] = {}
 
     @classmethod
     def replay(cls, name: str, events: Iterable[Event], undone: Collection[int]) -> "TermState":
@@ -57,7 +71,7 @@ class TermState:
             if event.number not in undone:
                 state.apply(event)
             elif event.kind == "rename":  # someone else may have used the new name since
-                state._former_names[event.data["name"]] = state.name_of(event.data["sense"])
+                state._undone_names[event.data["name"]] = state.name_of(event.data["sense"])
         return state
 
     def name_of(self, sense: str) -> str:
@@ -71,16 +85,30 @@ class TermState:
             if event.kind != "draw":
                 self.since_draw.add(event.kind)
 
+    def labels(self, indices: Mapping[int, int]) -> dict[int, str]:
+        """The answers for some mentions, given the index of each one's key."""
+        return {indices[k]: a.sense for k, a in self.answers.items() if a.sense and k in indices}
+
+    def asked(self) -> list[Context]:
+        """The mentions that have been asked about, or that the audit is going to ask about."""
+        told = (*self.answers.values(), *self.skipped.values(), *self.audited.values())
+        return [answer.context for answer in told] + [drawn.context for drawn in self.drawn]
+
+    def find_sense(self, label: str, where: str) -> str:
+        """The present name of the sense that a name, a former name or a `kb_id` means."""
+        return self.term.copy().sense_of(self.name_of(label), where).name
+
     def is_removed(self, sense: str, pattern: Pattern) -> bool:
         return any(same_cue(cue, sense, pattern) for cue in self.removed)
 
-    # Each handler returns whether the event changes the model.
+    # Each handler returns whether the event changes the model. None may raise, whatever has been
+    # undone: a request is checked before it is written, and a log must always open.
 
     def _on_listing(self, event: Event, term: Term) -> bool:
         before = self.term.copy()
         for sense in term.senses:
             if sense.name not in self._former_names:
-                self.term.add_sense(sense.name, sense.kb_id)
+                self._add_sense(sense.name, sense.kb_id)
         self.term.variants += [v for v in term.variants if v not in self.term.spellings]
         if term.match_case is not None:
             self.term.match_case = term.match_case
@@ -98,8 +126,8 @@ class TermState:
         self, event: Event, context: Context, sense: str, highlights: list, patterns: list[Pattern]
     ) -> bool:
         self._forget(context.key)
+        sense = self._sense(sense)
         self.answers[context.key] = Answer(context, sense, event)
-        self.labels[context.key] = sense = self._sense(sense)
         for pattern in patterns:
             self.removed = [cue for cue in self.removed if not same_cue(cue, sense, pattern)]
             self.term.add_cue(Cue(sense, pattern, from_highlight=True))
@@ -112,19 +140,21 @@ class TermState:
 
     def _on_add_sense(self, event: Event, sense: str, kb_id: str) -> bool:
         self._former_names.pop(sense, None)
-        self.term.add_sense(sense, kb_id)
+        self._add_sense(sense, kb_id)
         return True
 
     def _on_rename(self, event: Event, sense: str, name: str) -> bool:
         sense = self._sense(sense)
-        if name.casefold() not in (n.casefold() for n in self.term.sense_names if n != sense):
+        if self._listed(name) in (None, sense):
             senses = self.term.senses
             self.term.senses = [replace(s, name=name) if s.name == sense else s for s in senses]
         self._former_names.pop(name, None)
-        return self._on_merge(event, sense, name)
+        return self._move(sense, self._listed(name) or name)
 
     def _on_merge(self, event: Event, sense: str, into: str) -> bool:
-        old, new = self.name_of(sense), self._sense(into)
+        return self._move(self._sense(sense), self._sense(into))
+
+    def _move(self, old: str, new: str) -> bool:
         if old == new:
             return False
 
@@ -133,7 +163,9 @@ class TermState:
 
         self.term.senses = [each for each in self.term.senses if each.name != old]
         self._former_names = {k: renamed(v) for k, v in self._former_names.items()} | {old: new}
-        self.labels = {key: renamed(name) for key, name in self.labels.items()}
+        for answers in (self.answers, self.audited):
+            answers.update({k: a._replace(sense=new) for k, a in answers.items() if a.sense == old})
+        self.drawn = [each._replace(predicted=renamed(each.predicted)) for each in self.drawn]
         self._entered = [replace(cue, sense=renamed(cue.sense)) for cue in self._entered]
         self.removed = [replace(cue, sense=renamed(cue.sense)) for cue in self.removed]
         self._gather_cues()
@@ -151,13 +183,14 @@ class TermState:
         self._gather_cues()
         return len(self.term.cues) < n_cues
 
-    def _on_draw(self, event: Event, audit: int, drawn: list[dict]) -> bool:
+    def _on_draw(self, event: Event, audit: int, strata: list[float], drawn: list[dict]) -> bool:
         self.draw, self.since_draw = event, set()
-        self.held_out |= {item["context"].key for item in drawn}
+        self.drawn = [Drawn(**each) for each in drawn]
+        self.held_out |= {each.context.key for each in self.drawn}
         return bool(drawn)
 
     def _on_audit(self, event: Event, context: Context, sense: str | None) -> bool:
-        self.audited[context.key] = Answer(context, sense, event)
+        self.audited[context.key] = Answer(context, sense and self.name_of(sense), event)
         is_new = context.key not in self.held_out
         self.held_out |= {context.key}
         return is_new
@@ -165,7 +198,19 @@ class TermState:
     def _sense(self, name: str) -> str:
         """The present name of a sense. One that is in use exists, even if its adding was undone."""
         name = self.name_of(name)
-        return name if name in self.term.sense_names else self.term.add_sense(name).name
+        return self._listed(name) or self._add_sense(
+            self.name_of(self._undone_names.get(name, name))
+        )
+
+    def _listed(self, name: str) -> str | None:
+        return next((n for n in self.term.sense_names if n.casefold() == name.casefold()), None)
+
+    def _add_sense(self, name: str, kb_id: str = "") -> str:
+        if (listed := self._listed(name)) is None:
+            self.term.senses.append(Sense(name, kb_id))
+        elif kb_id:
+            self.term.senses[self.term.sense_names.index(listed)] = Sense(listed, kb_id)
+        return listed or name
 
     def _enter(self, cue: Cue) -> None:
         self._entered.append(cue)
@@ -174,7 +219,6 @@ class TermState:
     def _forget(self, key: int) -> bool:
         """Drop what was said of a mention, and tell whether that was an answer."""
         self.skipped.pop(key, None)
-        self.labels.pop(key, None)
         earlier = self.answers.pop(key, None)
         if earlier and earlier.event.data["patterns"]:
             self._gather_cues()
@@ -182,8 +226,9 @@ class TermState:
 
     def _gather_cues(self) -> None:
         highlighted = [
-            Cue(self.labels[key], pattern, from_highlight=True)
-            for key, answer in self.answers.items()
+            Cue(answer.sense, pattern, from_highlight=True)
+            for answer in self.answers.values()
+            if answer.sense
             for pattern in answer.event.data["patterns"]
         ]
         self.term.cues = []

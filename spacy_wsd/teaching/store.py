@@ -31,8 +31,6 @@ class Summary(NamedTuple):
 class Store(Protocol):
     """Memory, or a workspace file."""
 
-    summaries: dict[str, Summary]
-
     def transaction(self) -> AbstractContextManager:
         """Keep other writers out. What is written inside is kept whole, or not at all."""
 
@@ -50,6 +48,8 @@ class Store(Protocol):
 
     def put_sample(self, sample: Sample, background: Background | None) -> None: ...
 
+    def summary(self, term: str) -> Summary | None: ...
+
     def put_summary(self, term: str, summary: Summary) -> None: ...
 
     def close(self) -> None: ...
@@ -59,7 +59,7 @@ class MemoryStore:
     """A store that lasts as long as its learner."""
 
     def __init__(self) -> None:
-        self.summaries: dict[str, Summary] = {}
+        self._summaries: dict[str, Summary] = {}
         self._events: list[Event] = []
         self._pools: dict[str, Pool] = {}
         self._notes: list[SampledNote] = []
@@ -91,8 +91,11 @@ class MemoryStore:
         self._pools, self._notes, self._n_notes = sample.pools, sample.notes, sample.n_notes
         self._background = background
 
+    def summary(self, term: str) -> Summary | None:
+        return self._summaries.get(term)
+
     def put_summary(self, term: str, summary: Summary) -> None:
-        self.summaries[term] = summary
+        self._summaries[term] = summary
 
     def close(self) -> None:
         """There is nothing to let go of."""

@@ -1,0 +1,240 @@
+"""The audit: a blind random sample, which is the only source of an accuracy."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from spacy_wsd.errors import InputError
+from spacy_wsd.teaching.estimates import Estimate, allocate, estimate
+from spacy_wsd.teaching.models import Models
+from spacy_wsd.teaching.questions import Question, wording
+from spacy_wsd.teaching.state import Answer, Drawn, TermState
+from spacy_wsd.text.contexts import Context
+from spacy_wsd.training.evidence import ContextSet
+
+#: In an audit, the answer for a sense that is not listed. It counts as an error of the model.
+OTHER = "OTHER"
+
+_SIZE = 100
+_PER_STRATUM = 2
+_STALE = {
+    "notes": "Stale: notes were added since. Start a new audit.",
+    "teaching": "Stale: it measured the model before the latest teaching. Start a new audit.",
+}
+
+
+@dataclass(frozen=True)
+class AuditReport:
+    """What the latest audit shows.
+
+    accuracy: The share of all mentions whose top sense is right, or None if it is not measured.
+    precision: For each term and sense, the share of its predictions that is right.
+    n_drawn, n_answered, n_skipped: The mentions of the audit. A skipped one counts for nothing.
+    covered: The share of all mentions whose stratum has an answer. The interval spans the rest.
+    stale: What has changed since the mentions were drawn, if anything.
+    """
+
+    accuracy: Estimate | None = None
+    precision: dict[str, dict[str, Estimate]] = field(default_factory=dict)
+    n_drawn: int = 0
+    n_answered: int = 0
+    n_skipped: int = 0
+    covered: float = 0.0
+    stale: Literal["notes", "teaching"] | None = None
+
+    @property
+    def n_open(self) -> int:
+        return self.n_drawn - self.n_answered - self.n_skipped
+
+    def __str__(self) -> str:
+        if self.accuracy is None:
+            return "Accuracy: not measured"
+        parts = [f"Accuracy: {self.accuracy}."]
+        if self.n_open:
+            parts.append(f"{self.n_open:,} of {self.n_drawn:,} mentions await an answer.")
+        return " ".join([*parts, _STALE[self.stale]] if self.stale else parts)
+
+
+class _Stratum(NamedTuple):
+    term: str
+    weight: float
+    indices: np.ndarray
+
+
+class Audit:
+    """Draws, asks and reports. Its questions are answered like any other, through the learner."""
+
+    def __init__(self, models: Models) -> None:
+        self._models, self._log = models, models.log
+
+    def start(
+        self,
+        size: int | None = None,
+        *,
+        seed: int | None = None,
+        on_progress: Callable[[int, int], object] | None = None,
+    ) -> int:
+        """Draw mentions at random within each predicted sense. This replaces any earlier audit.
+
+        They leave their pools for good, and each term is fitted again without them.
+
+        size (int | None): How many to draw. By default 100, or two for each predicted sense if
+            that is more. At most half of a sense's mentions are drawn, rounded up, so that some
+            are left to learn from.
+        seed (int | None): Makes the draw repeatable.
+        on_progress (Callable[[int, int], object] | None): Takes the steps done, and all steps.
+        RETURNS (int): How many were drawn.
+        """
+        if size is not None and size < 1:
+            raise InputError(f"An audit of {size} mentions measures nothing. Give 1 or more.")
+        with self._log.reading():
+            revisions = self._revisions()
+            steps = iter(range(1, 2 * len(revisions) + 1))
+
+            def terms() -> Iterator[str]:
+                for term in revisions:
+                    yield term
+                    if on_progress:
+                        on_progress(next(steps), 2 * len(revisions))
+
+            strata = [stratum for term in terms() for stratum in self._strata(term)]
+            picks = self._pick(strata, size, np.random.default_rng(seed))
+            draws = {term: self._draw(term, strata, picks) for term in terms()}
+            with self._log.writing(is_given=True) as writer:
+                if self._revisions() != revisions:
+                    raise InputError("Someone taught while the audit was drawn. Start it again.")
+                number = len(self._log.events) + 1
+                for term, draw in draws.items():
+                    writer.add(term, "draw", audit=number, **draw)
+        return sum(map(len, picks))
+
+    def ask(self, *, exclude: Collection[int] = ()) -> Question | None:
+        """The next mention of the audit, or None if there is none. A copy is not asked again.
+
+        exclude (Collection[int]): The keys of questions that are out and not yet answered.
+        """
+        exclude = set(exclude)
+        with self._log.reading():
+            waiting = []
+            for name, state in self._log.states.items():
+                sent = {wording(d.context) for d in state.drawn if d.context.key in exclude}
+                waiting += [
+                    (drawn.turn, name, drawn.context)
+                    for drawn, answer in _outcomes(state)
+                    if answer is None and wording(drawn.context) not in sent
+                ]
+        if not waiting:
+            return None
+        _, term, context = min(waiting)
+        return Question(term, context, reason="audit")
+
+    def report(self) -> AuditReport:
+        """The accuracy and the precision of each sense, as far as they are measured."""
+        with self._log.reading():
+            states = list(self._log.states.values())
+            outcomes: list[tuple[float, bool]] = []
+            precision: dict[str, dict[str, Estimate]] = {}
+            n_skipped, unmeasured, changes = 0, 0.0, set()
+            for state in states:
+                changes |= state.since_draw if state.draw else {"notes"}
+                weights = state.draw.data["strata"] if state.draw else []
+                senses = [(drawn, answer.sense) for drawn, answer in _outcomes(state) if answer]
+                told = [(drawn, sense) for drawn, sense in senses if sense]
+                n_skipped += len(senses) - len(told)
+                counts = Counter(drawn.stratum for drawn, _ in told)
+                unmeasured += sum(weight for i, weight in enumerate(weights) if not counts[i])
+                by_sense = defaultdict(list)
+                for drawn, sense in told:
+                    weight = weights[drawn.stratum] / counts[drawn.stratum]
+                    outcomes.append((weight, sense == drawn.predicted))
+                    by_sense[drawn.predicted].append(outcomes[-1])
+                if found := {s: e for s in state.term.sense_names if (e := estimate(by_sense[s]))}:
+                    precision[state.term.name] = found
+            if not any(state.draw for state in states):
+                return AuditReport()
+            measured = sum(weight for weight, _ in outcomes)
+            return AuditReport(
+                accuracy=estimate(outcomes, unmeasured),
+                precision=precision,
+                n_drawn=sum(len(state.drawn) for state in states),
+                n_answered=len(outcomes),
+                n_skipped=n_skipped,
+                covered=measured / (measured + unmeasured),
+                stale="notes" if "notes" in changes else "teaching" if changes else None,
+            )
+
+    def _revisions(self) -> dict[str, tuple[int, int]]:
+        return {name: state.revision for name, state in self._log.states.items()}
+
+    def _strata(self, term: str) -> Iterator[_Stratum]:
+        """A term's unanswered mentions by predicted sense, and how many each sense stands for."""
+        state, pool = self._log.state(term), self._models.pool(term)
+        frame = np.array(
+            [i for key, i in pool.indices.items() if key not in state.answers], np.intp
+        )
+        if not len(frame):
+            return
+        if self._models.saved:
+            predicted = self._predict(term, [], pool.contexts)[frame]
+        else:
+            predicted = np.frombuffer(self._models.summary(term).predicted, np.uint8)[frame]
+        n_mentions = max(state.n_mentions - len(state.answers), len(frame))
+        for sense in np.unique(predicted):
+            indices = frame[predicted == sense]
+            yield _Stratum(term, n_mentions * len(indices) / len(frame), indices)
+
+    def _pick(
+        self, strata: list[_Stratum], size: int | None, random: np.random.Generator
+    ) -> list[list[tuple[int, int]]]:
+        """For each stratum, the index and the turn of the mentions that are drawn from it."""
+        if not strata:
+            raise InputError("No unanswered mention is left to audit. Add notes first.")
+        sizes = [len(stratum.indices) for stratum in strata]
+        limits = sizes if self._models.saved else [(n + 1) // 2 for n in sizes]
+        size = size or max(_SIZE, _PER_STRATUM * len(strata))
+        counts = allocate([stratum.weight for stratum in strata], limits, size)
+        # Every stratum comes early, so that half an audit is of use. Beyond that, order is chance.
+        order = [(j > 0, random.random(), h) for h, n in enumerate(counts) for j in range(n)]
+        shuffled = [iter(random.permutation(stratum.indices).tolist()) for stratum in strata]
+        picks: list[list[tuple[int, int]]] = [[] for _ in strata]
+        for turn, (_, _, h) in enumerate(sorted(order)):
+            picks[h].append((next(shuffled[h]), turn))
+        return picks
+
+    def _draw(self, term: str, strata: list[_Stratum], picks: list[list[tuple[int, int]]]) -> dict:
+        own = [h for h, stratum in enumerate(strata) if stratum.term == term]
+        places = [(h, *pick) for h, place in enumerate(own) for pick in picks[place]]
+        drawn = []
+        if places:
+            pool = self._models.pool(term)
+            contexts = [pool.contexts[index] for _, index, _ in places]
+            keys = {context.key for context in contexts}
+            rest = [context for context in pool.contexts if context.key not in keys]
+            names = self._log.state(term).term.sense_names
+            senses = self._predict(term, rest, contexts).tolist()
+            for context, (stratum, _, turn), sense in zip(contexts, places, senses, strict=True):
+                drawn.append(Drawn(context, stratum, names[sense], turn)._asdict())
+        return {"strata": [strata[h].weight for h in own], "drawn": drawn}
+
+    def _predict(self, term: str, pool: list[Context], contexts: list[Context]) -> np.ndarray:
+        """The top senses that the saved pipeline gives, or one that is fitted to this pool."""
+        models, state = self._models, self._log.state(term)
+        if models.saved:
+            table = models.saved.tables[term]
+            read = ContextSet(contexts, models.saved.extractor, models.pipeline)
+        else:
+            learner = models.new_learner(pool, models.background)
+            labels = state.labels({context.key: i for i, context in enumerate(pool)})
+            table, read = learner.fit(state.term, labels).fold(), learner.read(contexts)
+        return table.predict(read.evidence(state.term)).probabilities.argmax(axis=1)
+
+
+def _outcomes(state: TermState) -> Iterator[tuple[Drawn, Answer | None]]:
+    """Each mention of a term's audit, with its own answer or that of a copy."""
+    own = [(drawn, state.audited.get(drawn.context.key)) for drawn in state.drawn]
+    shared = {wording(drawn.context): answer for drawn, answer in own if answer}
+    for drawn, answer in own:
+        yield drawn, answer or shared.get(wording(drawn.context))

@@ -1,0 +1,148 @@
+"""Answers to and from records, and senses and cues as rows of their tables."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from spacy_wsd.errors import InputError
+from spacy_wsd.teaching.actions import Action, write_answer
+from spacy_wsd.teaching.models import Models
+from spacy_wsd.teaching.questions import Question
+from spacy_wsd.teaching.state import Answer, TermState, same_cue
+from spacy_wsd.text.contexts import Context
+from spacy_wsd.text.finder import MentionFinder, place_of
+from spacy_wsd.text.records import NONE, CueRow, Record, RecordSpan, SenseRow
+from spacy_wsd.training.sample import read_sample
+
+
+class Imported(NamedTuple):
+    """How many answers were added, were there already, and gave way to another that was there."""
+
+    added: int
+    known: int
+    conflicting: int
+
+
+def answer_records(state: TermState) -> Iterator[dict[str, Any]]:
+    """One record for each answer, whose text is the mention's context."""
+    taught = (answer for key, answer in state.answers.items() if key not in state.held_out)
+    for answer in (*taught, *state.audited.values()):
+        if answer.sense is None:
+            continue
+        context, action = answer.context, Action.of(answer.event)
+        span: dict[str, Any] = {"start": context.start, "end": context.end}
+        span |= {"term": state.term.name, "label": answer.sense}
+        if highlights := _live_highlights(state, answer):
+            span["highlights"] = highlights
+        if action.kind == "audit":
+            span["audit"] = True
+        span |= {"who": action.who, "at": action.at.isoformat(timespec="seconds")}
+        # Without an id, two contexts of one note would pass for two notes that share a rare word.
+        record = {"id": context.note_id or f"note-{context.source:x}", "patient": context.patient}
+        record = {key: value for key, value in record.items() if value is not None}
+        yield {**record, "text": context.text, "spans": [span]}
+
+
+def sense_rows(state: TermState) -> Iterator[SenseRow]:
+    term = state.term
+    for i, sense in enumerate(term.senses):
+        row: SenseRow = {"term": term.name, "sense": sense.name, "kb_id": sense.kb_id}
+        if i == 0:
+            row["variants"] = list(term.variants)
+            if term.match_case is not None:
+                row["match_case"] = term.match_case
+        yield row
+
+
+def cue_rows(state: TermState) -> Iterator[CueRow]:
+    """The cues, less those that the highlights of the exported answers bring."""
+    highlighted = [
+        (answer.sense, pattern)
+        for answer in state.answers.values()
+        if answer.sense
+        for pattern in answer.event.data["patterns"]
+    ]
+    for cue in state.term.cues:
+        if not (cue.from_highlight and any(same_cue(cue, *each) for each in highlighted)):
+            yield {"term": state.term.name, "label": cue.sense, "pattern": cue.pattern}
+
+
+def import_answers(models: Models, records: Iterable[Record], who: str | None) -> Imported:
+    """Take each labelled span as an answer. One bad span imports none."""
+    log = models.log
+    labelled = [r for r in records if any("label" in span for span in r.get("spans", []))]
+    added = known = conflicting = 0
+    with log.writing(who, is_given=True) as writer:
+        for term, spans in _spans_by_term(models, labelled).items():
+            state = log.state(term)
+            for context, (record, span, offset) in _own_contexts(models, state, spans).items():
+                where, is_audit = place_of(record, span), span.get("audit", False)
+                if earlier := state.audited.get(context.key) or state.answers.get(context.key):
+                    label = span["label"]
+                    is_same = earlier.sense in (label, is_audit or state.find_sense(label, where))
+                    known, conflicting = known + is_same, conflicting + (not is_same)
+                    continue
+                question = Question(term, context, reason="audit" if is_audit else "chosen")
+                highlights = [
+                    (h["start"] - offset, h["end"] - offset) for h in span.get("highlights", [])
+                ]
+                write_answer(
+                    writer, state, question, span["label"], highlights, models.pipeline, where
+                )
+                added += 1
+    return Imported(added, known, conflicting)
+
+
+_Spans = list[tuple[Context, Record, RecordSpan]]
+
+
+def _spans_by_term(models: Models, records: list[Record]) -> dict[str, _Spans]:
+    """Cut out the context of each labelled span, just as for a pool."""
+    lexicon = models.log.lexicon()
+    finder = MentionFinder(lexicon)
+    bare: list[Record] = []
+    given = defaultdict(list)
+    for record in records:
+        spans: list[RecordSpan] = []
+        for span in (span for span in record["spans"] if "label" in span):
+            name = span.get("term") or record["text"][span["start"] : span["end"]]
+            if (term := name if name in lexicon else finder.term_of(name)) is None:
+                raise InputError(
+                    f"{place_of(record, span)}: the span's term is not in the workspace. Add its "
+                    "senses first, or leave the span out."
+                )
+            spans.append({"start": span["start"], "end": span["end"], "term": term, "label": NONE})
+            given[term, record.get("id"), span["start"], span["end"]].append((record, span))
+        bare.append({**record, "spans": spans})
+    found: dict[str, _Spans] = defaultdict(list)
+    for term, pool in read_sample(bare, lexicon, models.pipeline).pools.items():
+        for c in pool.contexts:
+            for record, span in given[term, c.note_id, c.offset + c.start, c.offset + c.end]:
+                if record["text"].startswith(c.text, c.offset):
+                    found[term].append((c, record, span))
+    return found
+
+
+def _own_contexts(
+    models: Models, state: TermState, spans: _Spans
+) -> dict[Context, tuple[Record, RecordSpan, int]]:
+    """Tell which of the learner's own mentions each span is, if any. Of two, the last counts."""
+    by_place: dict[tuple[str, int, int, str], Context] = {}
+    for own in (*models.pool(state.term.name).contexts, *state.asked()):
+        for note in (own.note_id or "", own.note_id or f"note-{own.source:x}"):
+            by_place[own.text, own.start, own.end, note] = own
+    return {
+        by_place.get((c.text, c.start, c.end, c.note_id or ""), c): (record, span, c.offset)
+        for c, record, span in spans
+    }
+
+
+def _live_highlights(state: TermState, answer: Answer) -> list[dict[str, int]]:
+    data = answer.event.data
+    return [
+        {"start": start, "end": end}
+        for (start, end), pattern in zip(
+            data.get("highlights", []), data.get("patterns", []), strict=True
+        )
+        if answer.sense and not state.is_removed(answer.sense, pattern)
+    ]

@@ -1,0 +1,180 @@
+"""Taking in notes, senses and cues, at the start or later."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from spacy_wsd.errors import InputError
+from spacy_wsd.formats.tables import as_cue_row, as_sense_row
+from spacy_wsd.teaching.log import Log, Writer
+from spacy_wsd.teaching.models import Models
+from spacy_wsd.text.finder import MentionFinder
+from spacy_wsd.text.patterns import check_pattern
+from spacy_wsd.text.records import Record
+from spacy_wsd.text.terms import Lexicon, Term
+from spacy_wsd.training.background import Background, learn_background
+from spacy_wsd.training.sample import (
+    ALL_POOLS_SIZE,
+    POOL_SIZE,
+    SAMPLE_SIZE,
+    Pool,
+    Sample,
+    SampledNote,
+    read_sample,
+)
+
+
+def begin(log: Log, sample: Sample, background: Background | None) -> None:
+    """Write the first events of a log. Labels in the pools become answers."""
+    if not len(sample.lexicon):
+        raise InputError(
+            "There is no term to learn. Add a senses table, or give notes with labelled spans."
+        )
+    with log.writing(is_given=True) as writer:
+        _list(writer, Lexicon(), sample.lexicon)
+        _put_sample(log, writer, sample, background)
+        _take_labels(log, writer, sample)
+
+
+def add_notes(models: Models, records: Iterable[Record]) -> bool:
+    """Merge more notes into the sample, and tell whether any was new."""
+    log = models.log
+    with log.reading():
+        lexicon, pool_numbers = log.lexicon(), _pool_numbers(log)
+        pools = {term.name: log.store.pool(term.name) for term in lexicon}
+        old = Sample(lexicon, pools, log.store.notes(), log.store.n_notes())
+    new = read_sample(_with_present_names(records, log, lexicon), lexicon, models.pipeline)
+    merged = _merge(old, new)
+    is_new = _keys(merged) != _keys(old)
+    background = learn_background(merged, models.recipe) if is_new else None
+    with log.writing(is_given=True) as writer:
+        if _pool_numbers(log) != pool_numbers:
+            raise InputError("Other notes were added in the meantime. Add these again.")
+        _list(writer, lexicon, new.lexicon)
+        if is_new:
+            _put_sample(log, writer, merged, background)
+        _take_labels(log, writer, new)
+    return is_new
+
+
+def add_rows(models: Models, senses: Iterable[Any], cues: Iterable[Any]) -> None:
+    """Add rows of a senses table and cues. A new spelling is looked for in the kept notes."""
+    log = models.log
+    with log.writing(is_given=True) as writer:
+        before, after = log.lexicon(), log.lexicon()
+        for number, given in enumerate(senses, 1):
+            row = as_sense_row(given, f"Row {number} of the senses")
+            row["sense"] = _present_name(log, row["term"], row["sense"])
+            if row["sense"] != given["sense"]:  # the sense that it was merged into has its own
+                row.pop("kb_id", None)
+            after.add_sense_row(row, row.where)  # type: ignore[attr-defined]
+        for number, given in enumerate(cues, 1):
+            cue = as_cue_row(given, f"Row {number} of the cues")
+            where = cue.where  # type: ignore[attr-defined]
+            if not isinstance(cue["pattern"], str):
+                check_pattern(cue["pattern"], models.pipeline.assigned, where)
+            cue["label"] = _present_name(log, cue["term"], cue["label"])
+            after.add_cue_row(cue, where)
+        _list(writer, before, after)
+        notes = log.store.notes() if _spellings(before) != _spellings(after) else []
+    if notes:
+        add_notes(models, (_as_record(note) for note in notes if not note.has_spans))
+
+
+def _list(writer: Writer, before: Lexicon, after: Lexicon) -> None:
+    """List only what is new, or else a highlight's cue would outlive its answer."""
+    for term in after:
+        known = before[term.name] if term.name in before else Term(term.name)
+        if term != known:
+            senses = [sense for sense in term.senses if sense not in known.senses]
+            cues = [cue for cue in term.cues if cue not in known.cues]
+            writer.add(term.name, "listing", term=replace(term.copy(), senses=senses, cues=cues))
+
+
+def _put_sample(log: Log, writer: Writer, sample: Sample, background: Background | None) -> None:
+    log.store.put_sample(sample, background)
+    for term in sample.lexicon:
+        writer.add(term.name, "notes", n_mentions=sample.pools.get(term.name, Pool()).n_mentions)
+
+
+def _take_labels(log: Log, writer: Writer, sample: Sample) -> None:
+    """What an expert has said of a mention stands against a label in the notes."""
+    for name, pool in sample.pools.items():
+        state = log.states.get(name)
+        taken = {*state.answers, *state.skipped, *state.held_out} if state else set()
+        for index, sense in pool.labels.items():
+            if (context := pool.contexts[index]).key not in taken:
+                writer.add(name, "answer", context=context, sense=sense, highlights=[], patterns=[])
+
+
+def _merge(old: Sample, new: Sample) -> Sample:
+    """The sample of both sets of notes: the smallest keys of either."""
+    size = _pool_size(len(new.lexicon))
+    pools = {}
+    for name, pool in new.pools.items():
+        known = old.pools.get(name, Pool())
+        contexts = {context.key: context for context in (*pool.contexts, *known.contexts)}
+        old_keys, new_keys = (sorted({c.key for c in each.contexts}) for each in (known, pool))
+        share = _new_share(old_keys[:size], new_keys, is_whole=len(old_keys) < size)
+        spellings = known.spellings.copy()
+        spellings.update({text: round(share * n) for text, n in pool.spellings.items()})
+        n_mentions = known.n_mentions + round(share * pool.n_mentions)
+        pools[name] = Pool(
+            [contexts[k] for k in sorted(contexts)[:size]], {}, n_mentions, +spellings
+        )
+
+    notes, room = [], SAMPLE_SIZE
+    for _, note in sorted({note.key: note for note in (*new.notes, *old.notes)}.items()):
+        if (room := room - len(note.text)) < 0:
+            break
+        notes.append(note)
+    old_keys, new_keys = ([note.key for note in each.notes] for each in (old, new))
+    share = _new_share(old_keys, new_keys, is_whole=room >= 0 and old.n_notes <= len(notes))
+    return Sample(new.lexicon, pools, notes, old.n_notes + round(share * new.n_notes))
+
+
+def _new_share(old: Collection[int], new: Collection[int], *, is_whole: bool) -> float:
+    """The share of some keys that was not seen before. Only the smallest old ones may be known."""
+    largest = max(old, default=0)
+    judged = {key for key in new if is_whole or key <= largest}
+    return len(judged.difference(old)) / len(judged) if judged else 1.0
+
+
+def _keys(sample: Sample) -> tuple[set[int], dict[str, list[int]]]:
+    size = _pool_size(len(sample.lexicon))
+    pools = {name: sorted({c.key for c in p.contexts})[:size] for name, p in sample.pools.items()}
+    return {note.key for note in sample.notes}, pools
+
+
+def _pool_numbers(log: Log) -> dict[str, int]:
+    return {name: state.pool_number for name, state in log.states.items()}
+
+
+def _spellings(lexicon: Lexicon) -> list[tuple[list[str], bool | None]]:
+    return [(term.spellings, term.match_case) for term in lexicon]
+
+
+def _present_name(log: Log, term: str | None, sense: str) -> str:
+    return log.states[term].name_of(sense) if term in log.states else sense
+
+
+def _with_present_names(records: Iterable[Record], log: Log, lexicon: Lexicon) -> Iterator[Record]:
+    """Labels in a file may be older than a renaming."""
+    finder = MentionFinder(lexicon)
+    for record in records:
+        for span in record.get("spans", []):
+            if "label" in span:
+                term = span.get("term") or finder.term_of(
+                    record["text"][span["start"] : span["end"]]
+                )
+                span["label"] = _present_name(log, term, span["label"])
+        yield record
+
+
+def _as_record(note: SampledNote) -> Any:
+    record = {"text": note.text, "id": note.id, "patient": note.patient}
+    return {key: value for key, value in record.items() if value is not None}
+
+
+def _pool_size(n_terms: int) -> int:
+    return min(POOL_SIZE, ALL_POOLS_SIZE // n_terms)
