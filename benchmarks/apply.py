@@ -4,7 +4,7 @@
 
 Speed is measured on MTSamples, repeated, with the CASI terms. Times are by the clock and include
 the command's start, so use a quiet machine. Memory is measured on notes that each hold a new word,
-with the demo's pipeline, whose Matcher cues have every such note tokenized.
+with the demo's pipeline and a Matcher cue that has every such note tokenized.
 """
 
 import os
@@ -26,6 +26,7 @@ from spacy_wsd.formats.tables import read_cues, read_senses, write_records
 from spacy_wsd.text.records import Record
 
 DEMO = Path(__file__).parents[1] / "corpora" / "demo"
+ON_RA = {"term": "RA", "label": "room air", "pattern": [{"LOWER": "on"}, {"ORTH": "RA"}]}
 
 # A process inherits its parent's peak memory, so a small parent starts the command.
 LAUNCHER = """
@@ -60,6 +61,8 @@ def speed(corpora: Path, folder: Path, n_notes: int) -> Iterator[tuple[str, str,
 
     one, _ = run_apply(folder / "casi", notes, folder / "one.jsonl")
     two, _ = run_apply(folder / "casi", notes, folder / "two.jsonl", n_process=2)
+    write_records(notes, [])
+    start, _ = run_apply(folder / "casi", notes, folder / "none.jsonl")
     check_rows(nlp, texts, n_notes, folder / "one.jsonl")
     if (folder / "one.jsonl").read_bytes() != (folder / "two.jsonl").read_bytes():
         sys.exit("Two processes wrote other rows than one.")
@@ -75,7 +78,7 @@ def speed(corpora: Path, folder: Path, n_notes: int) -> Iterator[tuple[str, str,
     yield (
         "`apply --n-process 2`, against one process",
         f"{one / two:.2f} times as fast",
-        f"{two:.1f} s and {one:.1f} s",
+        f"{two:.1f} s and {one:.1f} s, each with {start:.1f} s to start",
     )
 
 
@@ -106,7 +109,7 @@ def train(path: Path, notes: Iterable[Record], tables: Path | None = None) -> La
     wsd = nlp.add_pipe("informed_wsd")
     if tables:
         wsd.add_senses(read_senses(tables / "senses.csv"))
-        wsd.add_cues(read_cues(tables / "cues.jsonl"))
+        wsd.add_cues([*read_cues(tables / "cues.jsonl"), ON_RA])
     wsd.fit(notes)
     nlp.to_disk(path)
     return spacy.load(path)
@@ -119,9 +122,8 @@ def run_apply(pipeline: Path, notes: Path, output: Path, n_process: int = 1) -> 
     peak = subprocess.check_output(
         [sys.executable, "-c", LAUNCHER, sys.executable, *map(str, command)]
     )
-    return time.perf_counter() - start, int(peak) / (
-        1e6 if sys.platform == "darwin" else 1e6 / 1024
-    )
+    unit = 1 if sys.platform == "darwin" else 1024
+    return time.perf_counter() - start, int(peak) * unit / 1e6
 
 
 def check_rows(nlp: Language, texts: list[str], n_notes: int, output: Path) -> None:

@@ -1,5 +1,6 @@
 """`spacy-wsd apply`."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -33,8 +34,13 @@ def apply(
     """
     from tqdm import tqdm
 
+    # spaCy's modules hold no garbage. Never searching them saves half a second, and lets forked
+    # workers share their memory.
+    gc.disable()
     from spacy_wsd.batch import local
 
+    gc.freeze()
+    gc.enable()
     with tqdm(desc="Applying", unit=" notes", disable=None, leave=False) as progress:
         try:
             summary = local.apply(

@@ -59,7 +59,7 @@ def check_format(
 ) -> None:
     """Refuse a name that tells no format that can be written, before any work is done."""
     if suffix_of(path) not in suffixes or path.name.lower().endswith(".parquet.gz"):
-        raise InputError(f"{path}: give a name that ends in {' or '.join(suffixes)}.")
+        raise InputError(f"{path}: give a name that ends in one of: {', '.join(suffixes)}.")
     if suffix_of(path) == ".parquet":
         import_extra("pyarrow", "parquet")
 

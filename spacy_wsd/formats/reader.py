@@ -23,6 +23,8 @@ JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 EXCEL_SUFFIXES = (".xlsx", ".xlsm")
 TABLE_SUFFIXES = (".csv", ".tsv", ".psv", ".parquet", *JSON_SUFFIXES, *EXCEL_SUFFIXES)
 
+_decode_json = json.JSONDecoder(strict=False).decode  # lets a raw tab stand in a string
+
 
 def read_table(path: StrPath, required: Collection[str] = ()) -> Iterator[Row]:
     """Stream the rows of a table, and raise an InputError at a bad one.
@@ -77,7 +79,7 @@ def _read_json(path: Path) -> Iterator[Row | InputError]:
             if line := line.lstrip("\ufeff").rstrip():
                 where = f"{path}, line {number}"
                 try:
-                    yield _json_row(json.loads(line, strict=False), where)
+                    yield _json_row(_decode_json(line), where)
                 except (ValueError, RecursionError) as error:
                     yield _not_json(where, error)
 
@@ -89,7 +91,7 @@ def _read_json_list(text: str, path: Path) -> Iterator[Row | InputError]:
             "once. Save it as JSONL, with one object a line."
         )
     try:
-        values = json.loads(text, strict=False)
+        values = _decode_json(text)
     except (ValueError, RecursionError) as error:
         raise _not_json(f"{path}, line {getattr(error, 'lineno', 1)}", error) from None
     for number, value in enumerate(values, 1):
