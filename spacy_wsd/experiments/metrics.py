@@ -86,9 +86,9 @@ def answered(outcome: Outcome, step: int, threshold: float | None = None) -> tup
 
 def by_number_of_senses(outcomes: Outcomes) -> dict[str, Outcome]:
     """The mentions of the terms that have two senses, and of those that have more."""
-    groups: dict[str, list[Outcome]] = {"2 senses": [], "3 or more": []}
+    groups: dict[str, list[Outcome]] = {"2": [], "3 or more": []}
     for outcome in outcomes.values():
-        groups["2 senses" if len(np.unique(outcome.truth)) < 3 else "3 or more"].append(outcome)
+        groups["2" if len(np.unique(outcome.truth)) < 3 else "3 or more"].append(outcome)
     return {name: Outcome.join(group) for name, group in groups.items() if group}
 
 

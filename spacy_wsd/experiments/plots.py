@@ -45,12 +45,16 @@ _PAPER_PANELS = {
 }
 
 
-def curves_to_plot(results: Results) -> dict[str, Floats]:
-    """The mean curves for one panel, or none if no setting asks questions."""
-    named = {name.removeprefix("skewed-"): results[name] for name in results}
-    named.update(results)
-    curves = {name: metrics.mean_curve(named[name]) for name in _STYLES if name in named}
-    return curves if any(len(curve) > 1 for curve in curves.values()) else {}
+def panels_of(results: Results) -> dict[str, dict[str, Floats]]:
+    """The mean curves by panel. A panel needs a setting that asks questions."""
+    panels = {}
+    for title, prefix in {"": "", "Resampled to 95/5": "skewed-"}.items():
+        curves = {
+            n: metrics.mean_curve(results[prefix + n]) for n in _STYLES if prefix + n in results
+        }
+        if any(len(curve) > 1 for curve in curves.values()):
+            panels[title] = curves
+    return panels
 
 
 def plot_curves(panels: Mapping[str, Mapping[str, Floats]], path: Path) -> None:
@@ -93,7 +97,7 @@ def plot_answered(results: Results, path: Path) -> None:
                 points = np.array([metrics.answered(outcome, step, t) for t in tried])
                 axes.plot(*points.T, color=colour, label=label, linewidth=1.8)
                 axes.plot(*metrics.answered(outcome, step), "o", color=colour)
-            axes.set(title=f"Terms with {group}", xlabel="share answered", xlim=(0, 1.02))
+            axes.set(title=f"Terms with {group} senses", xlabel="share answered", xlim=(0, 1.02))
         all_axes[0].set(ylabel="accuracy of those answered")
 
 

@@ -34,8 +34,8 @@ def write_report(results: Results, corpus: Corpus, folder: Path, heading: str) -
     text = "\n\n".join([f"## {heading}", *parts])
 
     images = []
-    if curves := plots.curves_to_plot(results):
-        plots.plot_curves({"": curves}, folder / "curves.png")
+    if panels := plots.panels_of(results):
+        plots.plot_curves(panels, folder / "curves.png")
         images.append("![Learning curves](curves.png)")
     if paper.paper_curves(results):
         plots.plot_paper(results, folder / "paper.png")

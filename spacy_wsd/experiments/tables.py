@@ -86,7 +86,7 @@ def thresholds(results: Results) -> str:
         for label, outcomes, step in checkpoints(results)
         for group, outcome in metrics.by_number_of_senses(outcomes).items()
     ]
-    return markdown(["setting", "terms", *map(str, _THRESHOLDS)], rows)
+    return markdown(["setting", "senses", *map(str, _THRESHOLDS)], rows)
 
 
 def checkpoints(results: Results) -> list[tuple[str, Outcomes, int]]:
