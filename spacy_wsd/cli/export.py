@@ -1,5 +1,6 @@
 """`spacy-wsd export`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -37,8 +38,11 @@ def export(
             raise InputError(f"{path} exists already. Give another name, or --overwrite.")
     with ActiveLearner.open(workspace) as learner:
         if answers:
-            write_jsonl(answers, records := learner.export_answers())
-            answers.chmod(0o600)
+            usual = os.umask(0o077)
+            try:
+                write_jsonl(answers, records := learner.export_answers())
+            finally:
+                os.umask(usual)
             typer.echo(f"Answers: {len(records):,}, in {answers}")
         if senses:
             write_senses(senses, sense_rows := learner.export_senses())

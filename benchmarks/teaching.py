@@ -1,0 +1,274 @@
+"""Measure the active learner. Each command prints one table of docs/teaching.md.
+
+    python benchmarks/teaching.py speed    a workspace of 40 terms with 5,000 mentions each
+    python benchmarks/teaching.py refit    one answer, beside scikit-learn's refit
+    python benchmarks/teaching.py terms    choosing the term, against taking terms in turn
+    python benchmarks/teaching.py audit    how often the audit's interval holds the truth
+
+WSD_CORPORA names the folder of corpora.
+"""
+
+import multiprocessing
+import os
+import random
+import resource
+import tempfile
+import time
+from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from itertools import chain, cycle
+from pathlib import Path
+
+import numpy as np
+import spacy
+import typer
+
+from spacy_wsd import ActiveLearner, read_notes
+from spacy_wsd.model.recipe import Recipe
+from spacy_wsd.teaching.estimates import allocate, estimate
+from spacy_wsd.training.background import learn_background
+from spacy_wsd.training.sample import Pool, read_sample
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+
+def corpus(name):
+    return Path(os.environ["WSD_CORPORA"], name)
+
+
+def print_table(header, rows):
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(map(str, row)), "|")
+
+
+def spread(seconds):
+    return [f"{1000 * value:.0f} ms" for value in np.percentile(seconds, [50, 95])]
+
+
+def spliced(n_terms, n_mentions):
+    """A pipeline with senses, and many distinct notes made of the halves of two MSH abstracts.
+
+    The halves share a sense, which the note's id ends with.
+    """
+    halves = defaultdict(lambda: defaultdict(list))
+    for path in sorted(corpus("msh/MSHCorpus").glob("*.arff"))[::5][:n_terms]:
+        for record in read_notes(path):
+            [span], text = record["spans"], record["text"]
+            pair = text[: span["start"]], text[span["end"] :]
+            halves[span["term"]][span["label"]].append(pair)
+    nlp = spacy.blank("en")
+    rows = [{"term": term, "sense": sense} for term in halves for sense in halves[term]]
+    nlp.add_pipe("informed_wsd").add_senses(rows)
+
+    def notes():
+        rng = random.Random(0)
+        for term, senses in halves.items():
+            for i, sense in zip(range(n_mentions), cycle(senses)):
+                (left, _), (_, right) = rng.choices(senses[sense], k=2)
+                span = {"start": len(left), "end": len(left) + len(term), "term": term}
+                yield {"id": f"{term} {i} {sense}", "text": left + term + right, "spans": [span]}
+
+    return nlp, notes()
+
+
+def timed_answer(learner, question, term=None):
+    """The next question, and the wall and CPU time from the answer to it."""
+    wall, cpu = time.perf_counter(), time.thread_time()
+    learner.answer(question, question.note_id.split()[-1])
+    question = learner.ask(term)
+    if term is None:
+        learner.progress()
+    return question, (time.perf_counter() - wall, time.thread_time() - cpu)
+
+
+def peak_memory():
+    return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB"
+
+
+def create(path, n_terms, n_mentions):
+    start = time.process_time()
+    ActiveLearner(*spliced(n_terms, n_mentions), path).close()
+    return [
+        ["reading the notes into a workspace, CPU", f"{time.process_time() - start:.0f} s"],
+        ["peak memory while reading", peak_memory()],
+        ["size of the workspace", f"{path.stat().st_size / 2**20:.0f} MB"],
+    ]
+
+
+def teach(path, n_answers):
+    with ActiveLearner.open(path) as learner:
+        question, times = learner.ask(), []
+        for _ in range(n_answers):
+            learner.warm().join()  # while the expert reads
+            question, seconds = timed_answer(learner, question)
+            times.append(seconds)
+    wall, cpu = zip(*times, strict=True)
+    return [
+        ["answer to next question and progress, median and 95th centile", ", ".join(spread(wall))],
+        ["the same, CPU", ", ".join(spread(cpu))],
+        [f"peak memory over {n_answers} answers", peak_memory()],
+    ]
+
+
+def reopen(path):
+    wall, cpu = time.perf_counter(), time.process_time()
+
+    def so_far():
+        return f"{time.perf_counter() - wall:.1f} s ({time.process_time() - cpu:.1f} s CPU)"
+
+    with ActiveLearner.open(path) as learner:
+        learner.progress()
+        rows = [["reopening, to every term's progress", so_far()]]
+        learner.ask()
+        return [*rows, ["reopening, to the first question", so_far()]]
+
+
+@app.command()
+def speed(n_terms: int = 40, n_mentions: int = 5000, n_answers: int = 200):
+    """Make a large workspace, teach it and reopen it, each in a new process."""
+    spawn, rows = multiprocessing.get_context("spawn"), []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "large.db")
+        for step, *arguments in [(create, n_terms, n_mentions), (teach, n_answers), (reopen,)]:
+            with ProcessPoolExecutor(1, spawn) as process:
+                rows += process.submit(step, path, *arguments).result()
+    print_table([f"{n_terms} terms, {n_mentions:,} mentions each", "measured"], rows)
+
+
+@app.command()
+def refit(n_answers: int = 50):
+    """CPU time from an answer to the next question, on pools of three sizes."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.linear_model import LogisticRegression
+
+    rows = []
+    for size in (1250, 2500, 5000):
+        nlp, notes = spliced(1, size)
+        learner = ActiveLearner(nlp, notes)
+        question = learner.ask()
+        term, ours, theirs, labels = question.term, [], [], {}
+        texts = [context.text for context in learner.fit(term).learner.pool.contexts]
+        features = TfidfVectorizer().fit_transform(texts)
+        for _ in range(n_answers):
+            labels[question.index] = question.note_id.split()[-1]
+            question, (_, seconds) = timed_answer(learner, question, term)
+            ours.append(seconds)
+            if len(set(labels.values())) > 1:
+                start = time.thread_time()
+                model = LogisticRegression().fit(features[list(labels)], list(labels.values()))
+                np.diff(np.sort(model.predict_proba(features))[:, -2:]).argmin()
+                theirs.append(time.thread_time() - start)
+        rows.append([f"{size:,}", *spread(ours), spread(theirs)[0]])
+    print_table(["pool", "median", "95th centile", "scikit-learn, median"], rows)
+
+
+class Clinical:
+    """CASI's windows, with names hidden: half of each term is its pool, and half is held out."""
+
+    def __init__(self):
+        by_term = defaultdict(list)
+        for record in read_notes(corpus("casi/windows.jsonl")):
+            by_term[record["spans"][0]["term"]].append(record)
+        taught, held = [], []
+        for records in by_term.values():
+            senses = sorted({record["spans"][0]["label"] for record in records})
+            if len(records) >= 60 and len(senses) > 1:
+                for span in (record["spans"][0] for record in records):
+                    span["label"] = f"sense{senses.index(span['label'])}x"
+                random.Random(0).shuffle(records)
+                taught += records[::2]
+                held += records[1::2]
+        self.nlp = spacy.blank("en")
+        wsd = self.nlp.add_pipe("informed_wsd")
+        spans = [record["spans"][0] for record in taught + held]
+        wsd.add_senses({"term": span["term"], "sense": span["label"]} for span in spans)
+        others = ({**note, "spans": []} for note in read_notes(corpus("mtsamples/notes.jsonl")))
+        self.sample = read_sample(chain(taught, others), wsd.lexicon, wsd.private_pipeline)
+        self.held = read_sample(held, wsd.lexicon, wsd.private_pipeline).pools
+        self.background = learn_background(self.sample, Recipe())
+        self.terms = list(self.held)
+        self._learners, self._read = {}, {}
+
+    def frequencies(self, seed):
+        """By Zipf's law, in a random order of the terms."""
+        ranks = np.random.default_rng(seed).permutation(len(self.terms)) + 1
+        return dict(zip(self.terms, (100_000 // ranks).tolist(), strict=True))
+
+    def learner(self, frequencies):
+        pools = {t: Pool(self.sample.pools[t].contexts, {}, n) for t, n in frequencies.items()}
+        sample = replace(self.sample, pools=pools)
+        return ActiveLearner.from_sample(self.nlp, sample, self.background, learners=self._learners)
+
+    def teach(self, learner, term=None):
+        if question := learner.ask(term):
+            learner.answer(question, self.sample.pools[question.term].labels[question.index])
+
+    def outcomes(self, learner, term):
+        """The top sense of each held-out mention, and whether it is right."""
+        fit, pool = learner.fit(term), self.held[term]
+        if term not in self._read:
+            self._read[term] = fit.learner.read(pool.contexts)
+        tops = fit.predict(self._read[term]).probabilities.argmax(axis=1)
+        names = fit.term.sense_names
+        return tops, np.array([names[top] == pool.labels[i] for i, top in enumerate(tops)])
+
+    def accuracy(self, learner, frequencies):
+        shares = [self.outcomes(learner, term)[1].mean() for term in frequencies]
+        return np.average(shares, weights=list(frequencies.values()))
+
+
+@app.command()
+def terms(n_runs: int = 10):
+    """Held-out accuracy over all mentions, when terms are unequally frequent."""
+    data, budgets = Clinical(), (32, 64, 128, 256)
+
+    def curve(turns, all_frequencies):
+        learner = data.learner(all_frequencies[0])
+        for n in range(1, budgets[-1] + 1):
+            data.teach(learner, next(turns))
+            if n in budgets:
+                yield [data.accuracy(learner, each) for each in all_frequencies]
+
+    runs = [data.frequencies(seed) for seed in range(n_runs)]
+    in_turn = np.array(list(curve(cycle(data.terms), runs)))
+    chosen = np.hstack([list(curve(cycle([None]), [each])) for each in runs])
+    rows = [
+        [n, f"{a.mean():.3f}", f"{b.mean():.3f}", f"{np.sum(b > a)} of {n_runs}"]
+        for n, a, b in zip(budgets, in_turn, chosen, strict=True)
+    ]
+    print_table(["answers", "terms in turn", "term chosen", "runs ahead"], rows)
+
+
+@app.command()
+def audit(n_audits: int = 2000):
+    """Audit models of three strengths many times, on notes like the held-out mentions."""
+    data, rng, rows = Clinical(), np.random.default_rng(0), []
+    frequencies = data.frequencies(0)
+    learner = data.learner(frequencies)
+    for n_answers in (2, 5, 20):
+        strata = []
+        for term, n_mentions in frequencies.items():
+            for _ in range(n_answers - len(learner.answers(term))):
+                data.teach(learner, term)
+            tops, right = data.outcomes(learner, term)
+            strata += [(n_mentions * np.mean(tops == t), right[tops == t]) for t in set(tops)]
+        truth, weights = data.accuracy(learner, frequencies), [weight for weight, _ in strata]
+        for size in (100, 400):
+            counts = allocate(weights, [size] * len(strata), size)
+            drawn = [(w / n, right, n) for (w, right), n in zip(strata, counts, strict=True) if n]
+            unmeasured = sum(w for w, n in zip(weights, counts, strict=True) if not n)
+            results = [
+                estimate(
+                    [(w, x) for w, right, n in drawn for x in rng.choice(right, n)], unmeasured
+                )
+                for _ in range(n_audits)
+            ]
+            held = np.mean([result.low <= truth <= result.high for result in results])
+            width = np.mean([result.high - result.low for result in results])
+            rows.append([n_answers, f"{truth:.3f}", size, f"{held:.1%}", f"{width:.3f}"])
+    print_table(["answers a term", "true accuracy", "audited", "interval holds it", "width"], rows)
+
+
+if __name__ == "__main__":
+    app()

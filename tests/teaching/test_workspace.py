@@ -1,0 +1,267 @@
+import multiprocessing
+import os
+import random
+import sqlite3
+import stat
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import numpy as np
+import pytest
+import spacy
+from typer.testing import CliRunner
+
+from spacy_wsd import ActiveLearner, InputError, read_notes
+from spacy_wsd.cli import app
+from spacy_wsd.training import sample
+
+AIR, ARTHRITIS = "room air", "rheumatoid arthritis"
+needs_fork = pytest.mark.skipif(sys.platform != "linux", reason="It forks.")
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).output
+
+
+def test_reopening_gives_the_live_model_and_an_undone_answer_leaves_no_trace(clinic, stored, path):
+    clinic.teach(stored, 5)
+    five = stored.fit("RA").probabilities
+    stored.answer(sixth := stored.ask(), AIR, [(0, sixth.text.index(" "))])
+    assert stored.lexicon["RA"].cues and not np.allclose(stored.fit("RA").probabilities, five)
+    stored.undo()
+    with ActiveLearner.open(path) as again:
+        np.testing.assert_allclose(again.fit("RA").probabilities, five, atol=1e-3)
+        assert again.lexicon["RA"].cues == [] and again.ask() == sixth
+        assert again.history() == stored.history() and len(again.export_answers()) == 5
+        assert again.nlp(sixth.text)._.mentions == stored.nlp(sixth.text)._.mentions
+
+
+def test_it_is_one_private_file_that_says_who_and_when(clinic, stored, path):
+    stored.answer(stored.ask(), AIR, who="first expert")
+    assert list(path.parent.iterdir()) == [path]
+    assert os.name == "nt" or stat.S_IMODE(path.stat().st_mode) == 0o600
+    with ActiveLearner.open(path) as again:
+        [action] = again.history()
+    assert action.who == "first expert" and abs(action.at.timestamp() - time.time()) < 600
+
+
+def test_progress_needs_no_fit_after_reopening(clinic, stored, path, monkeypatch):
+    clinic.teach(stored, 15)
+    progress = stored.progress()
+    monkeypatch.delattr("spacy_wsd.teaching.models.TermLearner")
+    with ActiveLearner.open(path) as again:
+        assert again.progress() == progress and progress["RA"].is_settled
+
+
+def test_the_base_pipeline_and_the_method_are_recorded(clinic, path):
+    nlp = clinic.nlp(method="wang2018.v1", spans_key="senses")
+    nlp.add_pipe("sentencizer", first=True)
+    ActiveLearner(nlp, clinic.notes(10), path).close()
+    with ActiveLearner.open(path) as again:
+        assert again.nlp.pipe_names == ["sentencizer", "informed_wsd"]
+        assert again.fit("RA").learner.recipe.is_paper and again.nlp("RA").spans["senses"]
+
+
+def test_files_that_cannot_be_used_are_refused_and_left_alone(clinic, base, stored, path):
+    with pytest.raises(InputError, match="exists already"):
+        ActiveLearner(base, [], path)
+    other = path.with_name("other.db")
+    with pytest.raises(InputError, match="does not exist"):
+        ActiveLearner.open(other)
+    with pytest.raises(InputError, match="text"):
+        ActiveLearner(base, [{"id": 1}], other)
+    assert list(path.parent.iterdir()) == [path]
+    for content in (b"", b"term,sense\n" * 20, path.read_bytes()[:9000]):
+        other.write_bytes(content)
+        with pytest.raises(InputError, match="not a workspace"):
+            ActiveLearner.open(other)
+        assert other.read_bytes() == content
+    with closing(sqlite3.connect(path)) as db:
+        db.execute("PRAGMA user_version = 99")
+    with pytest.raises(InputError, match="Upgrade"):
+        ActiveLearner.open(path)
+
+
+def test_a_second_learner_catches_up(stored, path):
+    with ActiveLearner.open(path) as other:
+        question = stored.ask()
+        other.answer(other.ask(), AIR, id="one")
+        stored.answer(question, AIR, id="one")
+        assert stored.ask() != question and len(stored.history()) == 1
+        stored.undo()
+        assert other.ask() == question
+
+
+def answer_all(path, who):
+    with ActiveLearner.open(path, who=who) as learner:
+        for index in range(60):
+            learner.answer(learner.question_at("RA", index), AIR)
+
+
+@needs_fork
+def test_two_processes_do_not_double_count(stored, path):
+    stored.close()
+    fork = multiprocessing.get_context("fork")
+    processes = [fork.Process(target=answer_all, args=(path, who)) for who in "ab"]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join()
+    with ActiveLearner.open(path) as again:
+        assert (len(again.history()), again.progress()["RA"].n_answers) == (120, 60)
+
+
+def answer_until_killed(path, name, acknowledgements):
+    learner = ActiveLearner.open(path)
+    for number in range(10**6):
+        who = f"{name}-{number}"
+        learner.answer(learner.question_at("RA", number % 60), AIR, who=who)
+        os.write(acknowledgements, f"{who}\n".encode())
+
+
+@needs_fork
+def test_no_acknowledged_answer_is_lost_to_50_kills(base, stored, path, monkeypatch):
+    # Loading spaCy's language data 50 times would take most of a minute.
+    monkeypatch.setattr("spacy_wsd.teaching.learner.get_base", lambda _: base)
+    stored.close()
+    fork, rng, acknowledged = multiprocessing.get_context("fork"), random.Random(0), set()
+    for name in range(50):
+        reading, writing = os.pipe()
+        process = fork.Process(target=answer_until_killed, args=(path, name, writing))
+        process.start()
+        os.close(writing)
+        with os.fdopen(reading) as lines:
+            acknowledged.add(lines.readline().strip())
+            time.sleep(rng.uniform(0, 0.03))
+            process.kill()
+            process.join()
+            acknowledged.update(lines.read().split())
+        assert process.exitcode == -9
+    with ActiveLearner.open(path) as again:
+        assert acknowledged <= {action.who for action in again.history()}
+    with closing(sqlite3.connect(path)) as db:
+        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="It needs SIGKILL.")
+def test_after_a_kill_no_answer_is_asked_again(clinic, stored, path):
+    script = (
+        "import os, sys, spacy_wsd; learner = spacy_wsd.ActiveLearner.open(sys.argv[1])\n"
+        "for _ in range(3): learner.answer(learner.ask(), 'room air')\n"
+        "os.kill(os.getpid(), 9)"
+    )
+    assert subprocess.run([sys.executable, "-c", script, path]).returncode == -9
+    with ActiveLearner.open(path) as again:
+        kept = {action.question for action in again.answers("RA")}
+        asked = clinic.teach(again, 99)
+    assert (len(kept), len(asked)) == (3, 57) and kept.isdisjoint(asked)
+
+
+def test_new_notes_keep_answers_and_stale_the_audit(clinic, stored, path):
+    clinic.teach(stored, 4)
+    stored.audit.start(6)
+    clinic.audit(stored)
+    assert not stored.add_notes(clinic.notes(60)) and stored.audit.report().stale is None
+    n_words = len(stored.fit("RA").learner.background.vocabulary)
+    with ActiveLearner.open(path) as other:
+        assert other.add_notes([*clinic.notes(40, first=40), "A zebra came.", "One more zebra."])
+    assert stored.progress()["RA"].n_mentions == 80 and stored.progress()["RA"].n_answers == 4
+    assert len(stored.fit("RA").probabilities) == 80 - 6
+    assert len(stored.fit("RA").learner.background.vocabulary) > n_words
+    assert stored.audit.report().stale == "notes" and "Stale" in str(stored.audit.report())
+
+
+def test_a_full_pool_stays_bounded_and_keeps_its_answers(clinic, base, monkeypatch):
+    monkeypatch.setattr(sample, "POOL_SIZE", 100)
+    monkeypatch.setattr("spacy_wsd.teaching.intake.POOL_SIZE", 100)
+    learner = ActiveLearner(base, clinic.notes(300))
+    answered = clinic.teach(learner, 10)
+    learner.add_notes(clinic.notes(900, first=150))
+    assert 100 < len(learner.fit("RA").probabilities) <= 110
+    assert all(learner.question_for("RA", each.key).index is not None for each in answered)
+    assert learner.progress()["RA"].n_mentions == pytest.approx(1050, rel=0.15)
+
+
+def test_giving_the_same_files_again_does_not_undo_the_experts_work(clinic, path):
+    rows = [{"term": "RA", "sense": AIR, "cues": ["sats"]}, {"term": "RA", "sense": ARTHRITIS}]
+    notes = [{"text": "On RA now", "spans": [{"start": 3, "end": 5, "label": AIR}]}]
+    with ActiveLearner(clinic.nlp(), notes + clinic.notes(4, "PT"), path) as learner:
+        learner.add_senses(rows)
+        assert learner.undo() is None
+        learner.answer(learner.answers("RA")[0].question, ARTHRITIS)
+        learner.remove_cue("RA", AIR, "sats")
+        learner.rename_sense("RA", AIR, "ambient air")
+        learner.add_senses([*rows, {"term": "PT", "sense": "physical therapy"}])
+        learner.add_notes(notes)
+        assert learner.progress()["RA"].answers == {"ambient air": 0, ARTHRITIS: 1}
+        assert learner.lexicon["RA"].cues == [] and learner.progress()["PT"].n_mentions == 4
+
+
+def test_export_import_and_train(clinic, base, stored, path, tmp_path):
+    clinic.teach(stored, 6)
+    question = stored.ask()
+    word = question.text.split()[0]
+    stored.answer(question, clinic.sense(question), [(0, len(word))])
+    stored.add_cue("RA", AIR, [{"LIKE_NUM": True}, {"LOWER": "%"}])
+    stored.audit.start(4)
+    clinic.audit(stored)
+    answers, senses, cues = (tmp_path / name for name in ("a.jsonl", "s.csv", "c.jsonl"))
+    run("export", path, "--answers", answers, "--senses", senses, "--cues", cues)
+    records = list(read_notes(answers))
+    assert len(records) == 11 and all(r["id"] and r["patient"] for r in records)
+    assert sum(r["spans"][0].get("audit", 0) for r in records) == 4
+    assert stored.import_answers(records) == (0, 11, 0)
+
+    other = tmp_path / "other.db"
+    ActiveLearner(base, clinic.notes(60), other).close()
+    assert "Imported 11" in run("import", other, answers, "--senses", senses, "--cues", cues)
+    with ActiveLearner.open(other) as again:
+        assert again.fit("RA").probabilities.shape == stored.fit("RA").probabilities.shape
+        np.testing.assert_allclose(
+            again.fit("RA").probabilities, stored.fit("RA").probabilities, atol=0.01
+        )
+        assert again.audit.report().accuracy is None
+
+    assert f"  RA: {word}\n" in run("train", path, "-o", tmp_path / "model")
+    text = question.text
+    assert spacy.load(tmp_path / "model")(text)._.mentions == stored.nlp(text)._.mentions
+    assert stored.save(tmp_path / "model") == {"RA": [word]}
+    with pytest.raises(InputError, match="alone"):
+        run("train", path, "--senses", senses, "-o", tmp_path / "model")
+    with pytest.raises(InputError, match="exists already"):
+        run("export", path, "--senses", senses)
+
+
+def test_an_import_is_whole_and_overrides_no_answer(learner):
+    learner.answer(learner.ask(), AIR)
+    [record] = learner.export_answers()
+    record["spans"][0]["label"] = ARTHRITIS
+    new = {"text": "Flare of RA", "spans": [{"start": 9, "end": 11, "label": ARTHRITIS}]}
+    bad = {"text": "Clot in RA", "spans": [{"start": 8, "end": 10, "label": "atrium"}]}
+    with pytest.raises(InputError, match="not a sense"):
+        learner.import_answers([new, bad])
+    assert learner.import_answers([record, new]) == (1, 0, 1)
+    assert learner.progress()["RA"].answers == {AIR: 1, ARTHRITIS: 1}
+
+
+def test_contexts_of_one_unnamed_note_export_as_one_note(base):
+    learner = ActiveLearner(base, ["Sats fine on RA. " + "word " * 300 + "A flare of RA."])
+    while question := learner.ask():
+        learner.answer(question, AIR)
+    first, second = learner.export_answers()
+    assert first["text"] != second["text"] and first["id"] == second["id"]
+    assert learner.import_answers([first, second]) == (0, 2, 0)
+
+
+def test_a_saved_pipeline_holds_no_word_of_a_note(clinic, base, path, tmp_path):
+    notes = [*clinic.notes(20), "Zyxwora Quillfeather sats 97% on RA"]
+    with ActiveLearner(base, notes, path) as learner:
+        [hit] = learner.search("RA", "zyx")
+        learner.answer(hit.question, AIR, [(0, 7)])
+        learner.undo()
+        learner.answer(hit.question, AIR, [(21, 29)])
+        learner.save(tmp_path / "model")
+    saved = b"".join(f.read_bytes() for f in (tmp_path / "model").rglob("*") if f.is_file())
+    assert b"sats" in saved and b"zyxwora" not in saved.lower() and b"Quill" not in saved
