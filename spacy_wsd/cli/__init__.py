@@ -6,6 +6,7 @@ import typer
 
 from spacy_wsd.cli.apply import apply
 from spacy_wsd.cli.compare import compare
+from spacy_wsd.cli.discover import discover
 from spacy_wsd.cli.evaluate import evaluate
 from spacy_wsd.cli.export import export
 from spacy_wsd.cli.import_ import import_
@@ -20,6 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(discover)
 app.command()(train)
 app.command()(apply)
 app.command()(evaluate)

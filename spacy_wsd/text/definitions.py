@@ -29,7 +29,9 @@ _REWRITES = [
         (r"(?<=..[iy])z", "s"),
         (r"sulph", "sulf"),
         (r"leuc(?=[oe])", "leuk"),
-        (r"(?<=..)e$", ""),
+        (r"trophin", "tropin"),
+        # With every e gone, `methane sulfonate` is `methanesulfonate`. `hepatitis E` keeps its own.
+        (r"(?<=..)e|e(?=..)|(?<=.)e(?=.)", ""),
     ]
 ]
 

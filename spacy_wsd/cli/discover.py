@@ -1,0 +1,104 @@
+"""`spacy-wsd discover`."""
+
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from spacy_wsd.cli import options
+from spacy_wsd.errors import InputError
+from spacy_wsd.formats.folders import NoteFiles
+from spacy_wsd.formats.output import check_format
+from spacy_wsd.formats.tables import write_senses
+
+if TYPE_CHECKING:
+    from spacy_wsd.discovery.proposals import Proposal
+
+_TERMS_SHOWN = 15
+_SENSES_SHOWN = 3
+
+
+def discover(
+    notes: options.Notes,
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", help="The senses table to write: .csv, .tsv or .jsonl."),
+    ],
+    inventory: Annotated[
+        Path | None,
+        typer.Option(help="Senses to consider: a senses table, Vanderbilt's or Minnesota's."),
+    ] = None,
+    max_terms: Annotated[int, typer.Option(min=1, help="The most terms to write.")] = 300,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the table if it exists.")
+    ] = False,
+    text_column: options.TextColumn = "text",
+    id_column: options.IdColumn = None,
+    patient_column: options.PatientColumn = None,
+) -> None:
+    """Find the ambiguous abbreviations in raw notes, and write a senses table for them.
+
+    Senses come from definitions in the notes, and from an inventory. Terms are ranked by the
+    mentions that one default sense would get wrong.
+    """
+    from spacy_wsd import discovery
+
+    _check_output(output, notes, inventory, overwrite)
+    found = discovery.discover(
+        lambda: options.notes_with_progress(notes, text_column, id_column, patient_column),
+        discovery.read_inventory(inventory) if inventory else None,
+        max_terms=max_terms,
+    )
+    if not found.proposals:
+        cause = "hold none of the inventory's" if inventory else "define no"
+        fix = "Check the notes" if inventory else "Give an inventory with --inventory"
+        raise InputError(
+            f"The notes ({found.n_notes:,} read) {cause} short forms, so no table was written. {fix}."
+        )
+    # The search may have taken long enough for someone to save a table there.
+    _check_output(output, notes, inventory, overwrite)
+    write_senses(output, found.rows())
+
+    typer.echo(_table(found.proposals[:_TERMS_SHOWN]))
+    typer.echo(f"\nNotes: {found.n_notes:,}. Terms: {found.n_terms:,}.")
+    if found.n_terms > max_terms:
+        typer.echo(f"The table has the first {max_terms:,}. For more: --max-terms")
+    typer.echo(f"Wrote {output}. Have it reviewed, and pass it to `train` or `teach` as --senses.")
+
+
+def _check_output(output: Path, notes: list[Path], inventory: Path | None, overwrite: bool) -> None:
+    check_format(output, [".csv", ".tsv", ".jsonl"])
+    if not output.exists():
+        return
+    if output.is_dir():
+        raise InputError(f"{output} is a folder. Give the name of a file.")
+    inputs = chain((path for path, _ in NoteFiles(notes)), [inventory] if inventory else [])
+    if any(path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"The output {output} would replace an input. Write it elsewhere.")
+    if not overwrite:
+        raise InputError(
+            f"{output} exists, and may hold someone's edits. Give another name, or --overwrite."
+        )
+
+
+def _table(proposals: "list[Proposal]") -> str:
+    from wasabi import table
+
+    rows = [
+        [
+            proposal.term,
+            f"{proposal.mentions:,}",
+            f"{proposal.errors:,.0f}",
+            f"{proposal.unexplained:.0%}",
+            ", ".join(
+                f"{sense.name} {sense.share:.0%}"
+                for sense in proposal.senses[:_SENSES_SHOWN]
+                if sense.evidence != "none"
+            ),
+        ]
+        for proposal in proposals
+    ]
+    header = ["term", "mentions", "errors", "unexplained", "senses with evidence"]
+    text = table(rows, header=header, aligns=("l", "r", "r", "r", "l"), max_col=200)
+    return "\n".join(line.rstrip() for line in text.strip("\n").splitlines())
