@@ -1,0 +1,34 @@
+import json
+
+import pytest
+import spacy
+
+
+@pytest.fixture
+def model(spacy_wsd_command, demo, tmp_path):
+    spacy_wsd_command("train", "--senses", demo / "senses.csv", "-o", tmp_path / "model")
+    return tmp_path / "model"
+
+
+def test_the_table_and_the_json_agree(spacy_wsd_command, model, demo, tmp_path):
+    arguments = "evaluate", model, demo / "test.jsonl"
+    table = spacy_wsd_command(*arguments, "-o", tmp_path / "scores.json").splitlines()
+    scores = json.loads(spacy_wsd_command(*arguments, "--json"))
+    assert scores == json.loads((tmp_path / "scores.json").read_text())
+    assert [line.split()[0] for line in table[2:8]] == list(scores["wsd_per_term"])
+    keys = ["acc", "macro_f", "coverage", "answered_acc", "majority_acc", "found"]
+    assert table[9].split()[3:] == [f"{scores[f'wsd_{key}']:.3f}" for key in keys]
+
+
+def test_scores_never_replace_an_input(spacy_wsd_command, model, demo, tmp_path):
+    notes = tmp_path / "notes.json"
+    notes.write_bytes((demo / "test.jsonl").read_bytes())
+    for output in (notes, model / "meta.json"):
+        with pytest.raises(SystemExit, match="one of the inputs"):
+            spacy_wsd_command("evaluate", model, notes, "-o", output)
+
+
+def test_a_pipeline_without_the_component_is_refused(spacy_wsd_command, demo, tmp_path):
+    spacy.blank("en").to_disk(tmp_path)
+    with pytest.raises(SystemExit, match="no informed_wsd component"):
+        spacy_wsd_command("evaluate", tmp_path, demo / "test.jsonl")
