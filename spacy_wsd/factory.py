@@ -48,6 +48,14 @@ def make_informed_wsd(
     )
 
 
+@Language.factory("wsd_long_forms", assigns=["span._.long_form"], requires=["doc._.mentions"])
+def make_long_forms(nlp: Language, name: str) -> Callable:
+    from spacy_wsd.long_forms import register_long_forms, set_long_forms
+
+    register_long_forms()
+    return set_long_forms
+
+
 @registry.scorers("spacy_wsd.scorer.v1")
 def make_scorer() -> Callable:
     from spacy_wsd.scoring import score_examples
