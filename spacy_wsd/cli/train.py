@@ -57,9 +57,10 @@ def train(
         return _train_workspace(workspace, output, full_report)
     nlp = loading.load_base(base)
     wsd = loading.ensure_component(nlp)
-    if senses:
+    # An empty name, as a project's unused variable gives, means no file.
+    if senses and senses.name:
         wsd.add_senses(read_senses(senses))
-    if cues:
+    if cues and cues.name:
         wsd.add_cues(read_cues(cues))
     records = options.notes_with_progress(notes or [], text_column, id_column, patient_column)
     report = wsd.fit_and_report(records)

@@ -1,0 +1,134 @@
+title: spacy-wsd
+description: >
+  Tell what ambiguous medical terms mean. The variables point at the demo corpus. For your own
+  files, set them after the project's folder: `spacy project run all . --vars.notes my_notes`.
+
+vars:
+  notes: corpora/demo/notes.jsonl
+  senses: corpora/demo/senses.csv
+  # If you have no cues, or no senses table, give an empty name: --vars.cues ""
+  cues: corpora/demo/cues.jsonl
+  # Labelled notes that are not among those above.
+  test: corpora/demo/test.jsonl
+  base: "blank:en"
+  name: wsd
+  version: 0.0.1
+  casi: corpora/casi/AnonymizedClinicalAbbreviationsAndAcronymsDataSet.txt
+  msh: corpora/msh/MSHCorpus
+  n_process: 2
+
+directories: [output, output/packages]
+
+assets:
+  - dest: ${vars.casi}
+    url: https://conservancy.umn.edu/bitstream/handle/11299/137703/AnonymizedClinicalAbbreviationsAndAcronymsDataSet.txt
+    description: CASI, clinical abbreviations from the University of Minnesota (Moon and others, 2012)
+  - dest: ${vars.msh}
+    description: MSH WSD (Jimeno-Yepes and others, 2011). Get it from the NLM with a UMLS account.
+
+workflows:
+  all: [train, evaluate, package]
+  demo: [train, evaluate, show]
+  casi: [casi-split, casi-train, casi-evaluate]
+  msh: [msh-split, msh-train, msh-evaluate]
+  benchmark: [simulate, compare]
+
+# No step lists outputs, so none is skipped: the lock file would not notice an upgraded spacy-wsd.
+commands:
+  - name: discover
+    help: Propose a senses table from the notes.
+    script:
+      - python -m spacy_wsd discover "${vars.notes}" -o output/senses.csv
+
+  - name: annotate
+    help: Teach it in the browser. The answers are kept in a workspace.
+    script:
+      - >-
+        python -m spacy_wsd teach output/workspace.db "${vars.notes}"
+        --senses "${vars.senses}" --cues "${vars.cues}"
+
+  - name: train
+    help: Train a pipeline, and report on each term.
+    script:
+      - >-
+        python -m spacy_wsd train "${vars.notes}" --senses "${vars.senses}" --cues "${vars.cues}"
+        --base "${vars.base}" -o output/model
+
+  - name: evaluate
+    help: Score the pipeline on the test notes.
+    script:
+      - >-
+        python -m spacy_wsd evaluate output/model "${vars.test}"
+        -o output/scores.json
+
+  - name: apply
+    help: Write the sense of every mention in the notes.
+    script:
+      - >-
+        python -m spacy_wsd apply output/model "${vars.notes}"
+        -o output/mentions.csv
+
+  - name: show
+    help: Print what the demo's pipeline makes of a few sentences, and why.
+    script:
+      - >-
+        python scripts/show.py output/model
+        "Sats 97% on RA."
+        "RA flare, on methotrexate."
+        "PT 14.2, INR 1.3; PT to see for gait training."
+        "Dysuria and left CVA tenderness."
+        "Caught a cold last week, still has a cough."
+        "History of MS."
+
+  - name: package
+    help: Make the pipeline a package that pip can install.
+    script:
+      - >-
+        python -m spacy package output/model output/packages
+        --name "${vars.name}" --version "${vars.version}" --force
+
+  - name: casi-split
+    help: Split CASI, 80 to 20. Download it first, with `spacy project assets`.
+    script:
+      - python scripts/split.py "${vars.casi}" output/casi
+
+  - name: casi-train
+    help: Train on CASI.
+    script:
+      - python -m spacy_wsd train output/casi/train.jsonl -o output/casi/model
+
+  - name: casi-evaluate
+    help: Score on the rest of CASI.
+    script:
+      - >-
+        python -m spacy_wsd evaluate output/casi/model output/casi/test.jsonl
+        -o output/casi/scores.json
+
+  - name: msh-split
+    help: Split MSH WSD by abstract, 80 to 20.
+    script:
+      - python scripts/split.py "${vars.msh}" output/msh
+
+  - name: msh-train
+    help: Train on MSH WSD.
+    script:
+      - python -m spacy_wsd train output/msh/train.jsonl -o output/msh/model
+
+  - name: msh-evaluate
+    help: Score on the rest of MSH WSD.
+    script:
+      - >-
+        python -m spacy_wsd evaluate output/msh/model output/msh/test.jsonl
+        -o output/msh/scores.json
+
+  - name: simulate
+    help: Draw learning curves on MSH WSD, with simulated experts. A stopped run resumes.
+    script:
+      - >-
+        python -m spacy_wsd simulate "${vars.msh}" --min-mentions 100 --n-process ${vars.n_process}
+        -o output/msh/simulate
+
+  - name: compare
+    help: Compare supervised classifiers on MSH WSD. A stopped run resumes.
+    script:
+      - python -m spacy_wsd compare "${vars.msh}" -o output/msh/compare
