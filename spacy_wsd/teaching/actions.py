@@ -13,7 +13,7 @@ from spacy_wsd.errors import InputError
 from spacy_wsd.formats.tables import as_cue_row, as_sense_row
 from spacy_wsd.teaching.audit import OTHER
 from spacy_wsd.teaching.events import Event, Kind
-from spacy_wsd.teaching.log import Log, Writer
+from spacy_wsd.teaching.log import Log, RequestId, Writer
 from spacy_wsd.teaching.models import AUDITS_ONLY, Models
 from spacy_wsd.teaching.questions import Question
 from spacy_wsd.teaching.state import TermState, same_cue
@@ -86,7 +86,7 @@ class Actions:
         highlights: Highlights = (),
         *,
         who: str | None = None,
-        id: str | None = None,
+        id: RequestId = None,
     ) -> None:
         """Label a mention. This replaces any earlier answer for it, with its highlights.
 
@@ -96,11 +96,11 @@ class Actions:
             becomes a cue. An audit teaches nothing, so it ignores them.
         """
         with self._log.writing(who, id) as writer:
-            if id not in self._log.by_id:
+            if not writer.earlier:
                 state = self._state_of(question)
                 write_answer(writer, state, question, sense, highlights, self._models.pipeline)
 
-    def skip(self, question: Question, *, who: str | None = None, id: str | None = None) -> None:
+    def skip(self, question: Question, *, who: str | None = None, id: RequestId = None) -> None:
         """Say that a mention's sense cannot be told. It is not asked again."""
         with self._log.writing(who, id) as writer:
             state = self._state_of(question)
@@ -114,7 +114,7 @@ class Actions:
                 writer.add(question.term, "skip", context=question.context)
 
     def undo(
-        self, number: int | None = None, *, who: str | None = None, id: str | None = None
+        self, number: int | None = None, *, who: str | None = None, id: RequestId = None
     ) -> Action | None:
         """Take an action back, as if it had never been.
 
@@ -122,8 +122,8 @@ class Actions:
         RETURNS (Action | None): What was undone, or None if nothing was left to undo.
         """
         with self._log.writing(who, id) as writer:
-            if id is not None and (done := self._log.by_id.get(id)):
-                target = done.data.get("target")
+            if writer.earlier:
+                target = writer.earlier.data.get("target")
                 return Action.of(self._log.events[target - 1]) if target else None
             for event in self._log.actions():
                 if event.number == number or (number is None and event.who == writer.who):

@@ -16,7 +16,8 @@ from spacy_wsd.text.records import Pattern
 from spacy_wsd.text.terms import MAX_PHRASE_LENGTH, Cue
 
 _N_EXAMPLES = 5
-_WORD = re.compile(r"(?<![\w'’])[^\W\d_]{2,30}(?![\w'’])")
+_LETTER = r"[^\W\d_]"
+_WORD = re.compile(rf"(?<![\w'’]){_LETTER}{{2,30}}(?![\w'’])")
 _NEAR_CHARACTERS = 80
 _FEWEST_SOURCES = 2
 _LEAST_PRECISION = 0.7
@@ -60,8 +61,10 @@ def search(pool: LivePool, state: TermState, keyword: str, limit: int) -> list[H
     """The mentions with a word that starts like a keyword, the nearest first, without copies."""
     if not 0 < len(keyword.strip()) <= MAX_PHRASE_LENGTH:
         raise InputError(f"Search for a word or phrase of 1 to {MAX_PHRASE_LENGTH} characters.")
-    boundary = r"(?<![a-z])" if keyword.strip()[0].isalpha() else ""
-    pattern = re.compile(boundary + r"\s+".join(map(re.escape, keyword.split())), re.IGNORECASE)
+    words = r"\s+".join(map(re.escape, keyword.split()))
+    start = rf"(?<!{_LETTER})" if keyword.strip()[0].isalpha() else ""
+    rest = f"{_LETTER}*" if keyword.strip()[-1].isalpha() else ""
+    pattern = re.compile(start + words + rest, re.IGNORECASE)
     nearest = {}
     for i, context in enumerate(pool.contexts):
         spans = (match.span() for match in pattern.finditer(context.text))

@@ -64,9 +64,9 @@ def add_rows(models: Models, senses: Iterable[Any], cues: Iterable[Any]) -> None
         before, after = log.lexicon(), log.lexicon()
         for number, given in enumerate(senses, 1):
             row = as_sense_row(given, f"Row {number} of the senses")
-            row["sense"] = _present_name(log, row["term"], row["sense"])
-            if row["sense"] != given["sense"]:  # the sense that it was merged into has its own
-                row.pop("kb_id", None)
+            if (name := _present_name(log, row["term"], row["sense"])) != row["sense"]:
+                row["sense"] = name
+                row.pop("kb_id", None)  # a sense that it was merged into has its own
             after.add_sense_row(row, row.where)  # type: ignore[attr-defined]
         for number, given in enumerate(cues, 1):
             cue = as_cue_row(given, f"Row {number} of the cues")

@@ -15,6 +15,8 @@ from spacy_wsd.teaching.state import TermState
 from spacy_wsd.teaching.store import Store
 from spacy_wsd.text.terms import Lexicon
 
+RequestId = str | int | None
+
 
 @cache
 def login_name() -> str:
@@ -26,12 +28,17 @@ def login_name() -> str:
 
 
 class Writer:
-    """Collects the events of one request. They are written together, or not at all."""
+    """Collects the events of one request. They are written together, or not at all.
 
-    def __init__(self, first_number: int, who: str, id: str | None, is_given: bool) -> None:
+    earlier: What this request wrote when it was first sent. If there is any, nothing is written.
+    """
+
+    def __init__(self, log: "Log", who: str | None, id: RequestId, is_given: bool) -> None:
         self.events: list[Event] = []
-        self.who = who
-        self._first_number, self._id, self._is_given = first_number, id, is_given
+        self.who = who or log.who
+        self._id = None if id is None else str(id)
+        self.earlier = None if self._id is None else log.by_id.get(self._id)
+        self._first_number, self._is_given = len(log.events) + 1, is_given
 
     def add(self, name: str, kind: Kind, /, **data: Any) -> None:
         """Add an event of the term that has this name."""
@@ -67,7 +74,7 @@ class Log:
 
     @contextmanager
     def writing(
-        self, who: str | None = None, id: str | None = None, *, is_given: bool = False
+        self, who: str | None = None, id: RequestId = None, *, is_given: bool = False
     ) -> Iterator[Writer]:
         """Check a request against the latest states, and commit its events.
 
@@ -76,9 +83,9 @@ class Log:
         with self.lock:
             with self.store.transaction():
                 self._catch_up()
-                writer = Writer(len(self.events) + 1, who or self.who, id, is_given)
+                writer = Writer(self, who, id, is_given)
                 yield writer
-                for event in writer.events if id not in self.by_id else ():
+                for event in () if writer.earlier else writer.events:
                     self.store.append(event)
             self._catch_up()
 

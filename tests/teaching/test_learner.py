@@ -11,6 +11,7 @@ from spacy_wsd import ActiveLearner, InputError
 from spacy_wsd.model.recipe import Recipe
 from spacy_wsd.teaching.questions import Question
 from spacy_wsd.training.background import learn_background
+from spacy_wsd.training.learner import Fit
 from spacy_wsd.training.sample import read_sample
 
 AIR, ARTHRITIS = "room air", "rheumatoid arthritis"
@@ -69,6 +70,18 @@ def test_a_rare_cues_mention_is_asked_early(clinic):
     pytest.fail("It was not among the first five.")
 
 
+@pytest.mark.parametrize(("method", "turns"), [("informed.v1", [10, 20]), ("wang2018.v1", [])])
+def test_every_tenth_question_may_be_unfamiliar(clinic, monkeypatch, method, turns):
+    predict = Fit.predict
+
+    def all_unfamiliar(fit, contexts):
+        return predict(fit, contexts)._replace(familiarity=-np.ones(len(contexts)))
+
+    monkeypatch.setattr(Fit, "predict", all_unfamiliar)
+    questions = clinic.teach(ActiveLearner(clinic.nlp(method=method), clinic.notes(30)), 25)
+    assert [i for i, each in enumerate(questions) if each.reason == "unfamiliar"] == turns
+
+
 def test_a_new_sense_is_learnt_midway(clinic, base):
     clots = [f"Thrombus in RA seen on scan {i}" for i in range(4)]
     learner = ActiveLearner(base, [*clinic.notes(40), *clots])
@@ -78,7 +91,7 @@ def test_a_new_sense_is_learnt_midway(clinic, base):
     with pytest.raises(InputError, match="not a sense"):
         learner.answer(hits[0].question, "right atrium")
     learner.add_sense("RA", "right atrium", "C0225844")
-    learner.answer(hits[0].question, "C0225844", [(0, 8)])
+    learner.answer(hits[0].question, "C0225844", [hits[0].match])
     assert learner.progress()["RA"].n_answers == 11
     scores = learner.nlp("Thrombus in RA")._.mentions[0]["scores"]
     assert max(scores, key=scores.get) == "right atrium"

@@ -87,8 +87,8 @@ def test_files_that_cannot_be_used_are_refused_and_left_alone(clinic, base, stor
 def test_a_second_learner_catches_up(stored, path):
     with ActiveLearner.open(path) as other:
         question = stored.ask()
-        other.answer(other.ask(), AIR, id="one")
-        stored.answer(question, AIR, id="one")
+        other.answer(other.ask(), AIR, id=-7)
+        stored.answer(question, ARTHRITIS, id=-7)
         assert stored.ask() != question and len(stored.history()) == 1
         stored.undo()
         assert other.ask() == question
