@@ -10,10 +10,9 @@ for doc in nlp.pipe(sys.argv[2:]):
     print(f"\n{doc.text}")
     for span, mention in zip(doc.spans["wsd"], doc._.mentions, strict=True):
         if sense := mention["sense"]:
-            words = (r["text"] for r in wsd.explain(span) if r["sense"] == sense and r["text"])
-            reasons = ", ".join([word for word in dict.fromkeys(words) if "{" not in word][:3])
-            print(
-                f"  {mention['text']} = {sense} ({mention['scores'][sense]:.0%}), from: {reasons}"
-            )
+            words = [r["text"].lower() for r in wsd.explain(span) if r["sense"] == sense]
+            words = [word for word in dict.fromkeys(words) if word[:1].isalpha()]
+            probability = mention["scores"][sense]
+            print(f"  {mention['text']} = {sense} ({probability:.0%}), from {', '.join(words[:2])}")
         else:
             print(f"  {mention['text']}: {mention['status']}")

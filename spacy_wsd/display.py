@@ -18,14 +18,12 @@ def render(docs: Doc | Iterable[Doc], **settings: Any) -> str:
     RETURNS (str): The HTML.
     """
     parsed = [_parse(doc) for doc in ([docs] if isinstance(docs, Doc) else docs)]
-    return displacy.render(parsed, style="span", manual=True, **settings)
+    return displacy.render(parsed, style="ent", manual=True, **settings)
 
 
 def _parse(doc: Doc) -> dict[str, Any]:
-    spans = []
-    for mention in get_mentions(doc):
-        span = doc.char_span(mention["start"], mention["end"], alignment_mode="expand")
-        assert span is not None
-        label = escape(mention["sense"] or f"({mention['status']})")
-        spans.append({"start_token": span.start, "end_token": span.end, "label": label})
-    return {"text": doc.text, "tokens": [token.text for token in doc], "spans": spans}
+    ents = [
+        {"start": m["start"], "end": m["end"], "label": escape(m["sense"] or f"({m['status']})")}
+        for m in get_mentions(doc)
+    ]
+    return {"text": doc.text, "ents": ents}

@@ -1,5 +1,6 @@
 """Saving a whole pipeline without the words of the notes that it has seen."""
 
+import os
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from spacy.kb import InMemoryLookupKB
 from spacy.language import Language
 from spacy.pipeline import EntityLinker
 from spacy.strings import StringStore
@@ -29,7 +31,7 @@ def save(nlp: Language, path: str | Path) -> None:
     nlp (Language): The pipeline, which is left unchanged.
     path (str | Path): A new or empty folder, or a saved pipeline, which is replaced.
     """
-    linkers = {name: pipe for name, pipe in nlp.components if isinstance(pipe, EntityLinker)}
+    linkers = dict(_linkers(nlp))
     strings = StringStore(sorted(set(_needed_strings(nlp))))
     with _atomic_folder(Path(path)) as folder:
         nlp.to_disk(folder, exclude=["config", "vocab", *linkers])
@@ -51,7 +53,10 @@ def without_notes(nlp: Language) -> Language:
 
 
 def check_destination(path: Path) -> None:
-    """Refuse a path at which saving would destroy anything other than an earlier pipeline."""
+    """Refuse a path at which saving would fail, or destroy anything but an earlier pipeline."""
+    parent = next((each for each in path.resolve().parents if each.exists()), path)
+    if not (parent.is_dir() and os.access(parent, os.W_OK)):
+        raise InputError(f"{path}: cannot make a folder in {parent}. Save it somewhere else.")
     if not path.exists():
         return
     if not path.is_dir():
@@ -61,6 +66,11 @@ def check_destination(path: Path) -> None:
         raise InputError(
             f"{path} holds {others[0]!r}, which is no part of a saved pipeline and would be lost. "
             "Give a new folder, or move that out of this one."
+        )
+    if path.samefile(".") or os.path.ismount(path):
+        raise InputError(
+            f"{path} is the working folder or a mount point, so it cannot be replaced. Give a new "
+            f"folder inside it, such as {path / 'model'}."
         )
 
 
@@ -102,9 +112,15 @@ def _needed_strings(nlp: Language) -> Iterator[str]:
     yield from (known[key] for key in nlp.vocab.vectors.keys() if key in known)  # noqa: SIM118
     for _, pipe in nlp.components:
         yield from (label for label in getattr(pipe, "labels", ()) if isinstance(label, str))
-        if isinstance(pipe, EntityLinker) and hasattr(pipe.kb, "get_entity_strings"):
-            yield from pipe.kb.get_entity_strings()
-            yield from pipe.kb.get_alias_strings()
+    for _, linker in _linkers(nlp):
+        yield from linker.kb.get_entity_strings()
+        yield from linker.kb.get_alias_strings()
+
+
+def _linkers(nlp: Language) -> Iterator[tuple[str, Any]]:
+    for name, pipe in nlp.components:
+        if isinstance(pipe, EntityLinker) and isinstance(pipe.kb, InMemoryLookupKB):
+            yield name, pipe
 
 
 def _config_without_notes(nlp: Language) -> Config:

@@ -89,6 +89,7 @@ def test_the_base_keeps_its_components_and_settings(train):
         (["RA,air,"], ["--base", "no_such_pipeline"], "cannot open the pipeline"),
         (["RA,air,"], ["--cues", "missing.jsonl"], "no such file"),
         (["RA,air,"], ["-o", "."], "no part of a saved pipeline"),
+        (["RA,air,"], ["-o", "senses.csv/model"], "cannot make a folder"),
         (["RA,arthritis,"], [], "line 1.*'air' is not a sense of 'RA'"),
     ],
 )

@@ -117,6 +117,12 @@ def test_a_folder_with_other_files_is_left_alone(nlp, tmp_path, is_pipeline):
     assert (tmp_path / "notes.csv").read_text() == "text"
 
 
+def test_the_working_folder_is_not_replaced(nlp, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="new folder inside it"):
+        save(nlp, ".")
+
+
 def test_a_failed_save_leaves_the_earlier_pipeline_and_never_wrote_a_note(nlp, wsd, tmp_path):
     save(nlp, tmp_path / "model")
     nlp(NOTES[0])
