@@ -54,7 +54,8 @@ def discover(
         cause = "hold none of the inventory's" if inventory else "define no"
         fix = "Check the notes" if inventory else "Give an inventory with --inventory"
         raise InputError(
-            f"The notes ({found.n_notes:,} read) {cause} short forms, so no table was written. {fix}."
+            f"The notes ({found.n_notes:,} read) {cause} short forms, so no table was written. "
+            f"{fix}."
         )
     # The search may have taken long enough for someone to save a table there.
     _check_output(output, notes, inventory, overwrite)

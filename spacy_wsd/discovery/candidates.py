@@ -13,7 +13,7 @@ _WORD = re.compile(r"[^\W_]+(?:['’]s\b)?")
 # Endings that make an adjective or a noun of one root: `atrium`, `atrial`. They are taken off a
 # `name_key`, which has lost its final e and s already.
 _ENDING = re.compile(r"(?<=....)(?:ical|ular|ing|ion|al|ar|ed|ia|ic|um|us|a|l|y)$")
-_LINKS = {"a", "and", "by", "for", "in", "of", "on", "the", "to", "with"}
+_LINKS = {"and", "by", "for", "in", "of", "on", "the", "to", "with"}
 
 
 @dataclass
@@ -86,14 +86,16 @@ def merge(candidates: Iterable[Candidate]) -> list[Candidate]:
 def merge_nested(candidates: Iterable[Candidate]) -> list[Candidate]:
     """Merge a long form that only adds or drops words into a commoner one, which comes first.
 
-    So `cleft palate only` joins `cleft palate`. An inventory's senses keep their distinctions.
+    So `cleft palate only` joins `cleft palate`. One shared word is too little, as in `cancer
+    antigen`, and an inventory's senses keep their distinctions.
     """
     merged: list[Candidate] = []
     for candidate in candidates:
         words = set(_root_key(candidate.name).split())
         for known in () if candidate.listed else merged:
             known_words = set(_root_key(known.name).split())
-            if words <= known_words or known_words <= words:
+            is_nested = words <= known_words or known_words <= words
+            if is_nested and len(words & known_words) > 1:
                 known.absorb(candidate)
                 break
         else:
@@ -104,5 +106,5 @@ def merge_nested(candidates: Iterable[Candidate]) -> list[Candidate]:
 def _root_key(name: str) -> str:
     """What `right atrium`, `right atrial` and `atrium, right` share."""
     words = _WORD.findall(name.lower())
-    kept = (word for i, word in enumerate(words) if word not in _LINKS or i == len(words) - 1)
+    kept = (word for word in words if word not in _LINKS)
     return " ".join(sorted(_ENDING.sub("", name_key(word)) for word in kept))

@@ -71,7 +71,7 @@ def _entries(path: Path) -> _Entries:
 def _senses_table(rows: Iterable[Row]) -> _Entries:
     senses = [as_sense_row(row, row.where) for row in rows]
     n_senses = Counter(sense["term"] for sense in senses)
-    variants = defaultdict(list)
+    variants: dict[str, list[str]] = defaultdict(list)
     for sense in senses:
         variants[sense["term"]] += sense.get("variants", [])
     for sense in senses:

@@ -37,11 +37,10 @@ def find_long_forms(text: str) -> Iterator[Definition]:
     """Find a note's definitions, by the letters of the short form (Schwartz and Hearst, 2003)."""
     for bracket in _BRACKET.finditer(text):
         inside, before = bracket[1], text[max(0, bracket.start() - _REACH) : bracket.start()]
-        if (short := _SHORT_INSIDE.match(inside)) and _is_short_form(short[1]):
-            if definition := _definition(short[1], before):
-                yield definition
-                continue
-        if (short := _SHORT_BEFORE.search(before[-13:])) and _is_short_form(short[1]):
+        short = _SHORT_INSIDE.match(inside)
+        if short and (definition := _definition(short[1], before)):
+            yield definition
+        elif short := _SHORT_BEFORE.search(before, max(0, len(before) - 13)):
             definition = _definition(short[1], inside)
             if definition and definition.long == " ".join(inside.split()):
                 yield definition
@@ -55,6 +54,8 @@ def _is_short_form(word: str) -> bool:
 
 def _definition(short: str, stretch: str) -> Definition | None:
     """The definition that the end of a stretch of text makes, if any."""
+    if not _is_short_form(short):
+        return None
     if clause := _CLAUSE.match(stretch):
         stretch = stretch[clause.end() :]
     short = singular(short if short.count(".") > 1 else short.removesuffix("."))

@@ -16,6 +16,7 @@ from spacy_wsd.discovery.pools import read_pools
 from spacy_wsd.discovery.proposals import Proposal, Proposer, is_borne_out, possible_senses
 from spacy_wsd.discovery.short_forms import ShortForm, short_forms, ways_to_write
 from spacy_wsd.discovery.space import Space
+from spacy_wsd.errors import InputError
 from spacy_wsd.formats.records import as_records
 from spacy_wsd.model.recipe import Recipe
 from spacy_wsd.text.private import PrivatePipeline
@@ -62,14 +63,20 @@ def discover(
     max_terms (int | None): Keep only this many terms from the top of the ranking.
     RETURNS (Discovery): The ranked terms.
     """
-    long_forms, sample = _survey(as_records(get_notes()))
+    first, second = get_notes(), get_notes()
+    if first is second and isinstance(first, Iterator):
+        raise InputError(
+            "The notes are read twice, but `get_notes` gives the same iterator each time. Let it "
+            "make a new one: `lambda: read_notes(path)`."
+        )
+    long_forms, sample = _survey(as_records(first))
     texts = [note.text for note in sample.notes]
     least_sources = 2 if sample.n_notes >= PRIVACY_NOTES else 1
     defined = long_forms.candidates(least_sources)
     if least_sources > 1:
         defined = _without_names(defined, texts)
     candidates = _combine(inventory or {}, defined)
-    notes = ((record["text"], _source(record)) for record in as_records(get_notes()))
+    notes = ((record["text"], _source(record)) for record in as_records(second))
     forms = _find_forms(notes, candidates, least_sources)
     if not forms:
         return Discovery([], 0, sample.n_notes)

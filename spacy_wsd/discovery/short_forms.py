@@ -9,7 +9,9 @@ from spacy_wsd.discovery.candidates import Candidate, is_stop_word, singular
 from spacy_wsd.discovery.pools import POOL_SIZE, Excerpt, SpellingPool
 
 _WORD_LIKE = re.compile(r"[A-Z]?[a-z]*[aeiouy][a-z]*|[AEIOU][a-z]+")
-#: A word is a short form if this share of its mentions in capitals stands among small letters.
+#: What can be pronounced is an ordinary word if this share of its mentions is in small letters.
+_LEAST_SMALL = 0.15
+#: It is also a short form if this share of its mentions in capitals stands among small letters.
 _LEAST_APART = 0.2
 
 
@@ -69,7 +71,8 @@ def short_forms(
     """Drop the spellings that are ordinary words or too rare, and group the rest into terms."""
     known = {each for candidate in candidates for each in (*candidate.listed, *candidate.defined)}
     small = pools.get(key, SpellingPool()).n_mentions if key not in known else 0
-    is_word = is_stop_word(key) or bool(small and _WORD_LIKE.fullmatch(key))
+    is_common = small > _LEAST_SMALL * sum(pool.n_mentions for pool in pools.values())
+    is_word = is_stop_word(key) or (is_common and bool(_WORD_LIKE.fullmatch(key)))
     forms: list[ShortForm] = []
     for spelling, pool in sorted(pools.items(), key=lambda item: -item[1].n_mentions):
         if not _is_short_form(spelling, key, known) or (is_word and _is_shouted(spelling, pool)):

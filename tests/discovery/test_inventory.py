@@ -1,0 +1,80 @@
+import pytest
+
+from spacy_wsd import InputError
+from spacy_wsd.discovery import discover, read_inventory
+
+NOTES = ["PT 14.2, INR 1.3.", "PT and OT to see."]
+VANDERBILT = (
+    "abbreviation\tsense\tvariation\tCUI\tfrequency\n"
+    "pt\tphysical therapy\tPT_2|pt._1\tc0949766\t0.6\n"
+    "pt\tprothrombin time\tPT_2\tc0033707\t0.4\n"
+)
+MINNESOTA = (
+    "SF|LF|MetaMap CUI|CSI|Ratio in CSI|UMLS CUI\n"
+    "PT|PHYSICAL THERAPY;Therapy, Physical;physical therapies;physical therapy|C0949766|1|0.6|\n"
+    "PT|PT - Prothrombin time;Protime;prothrombin time||1|0.4|C0033707\n"
+    "PT|PT;Pt;PRT||||C0032729\n"
+)
+TABLE = "term,sense,kb_id\npt,physical therapy,C0949766\npt,prothrombin time,C0033707\n"
+
+
+def rows_with(tmp_path, content, notes=NOTES, name="inventory.txt"):
+    (tmp_path / name).write_text(content, "utf-8")
+    return discover(lambda: notes, read_inventory(tmp_path / name)).rows()
+
+
+@pytest.mark.parametrize("content", [VANDERBILT, MINNESOTA, TABLE])
+@pytest.mark.parametrize("title", ["", "\ufeffOur abbreviations\n\n"])
+def test_each_kind_gives_the_notes_spelling_and_the_cuis(tmp_path, content, title):
+    rows = rows_with(tmp_path, title + content)
+    assert {(row["term"], row["sense"], row["kb_id"]) for row in rows} == {
+        ("PT", "physical therapy", "C0949766"),
+        ("PT", "prothrombin time", "C0033707"),
+    }
+
+
+def test_cues_and_variants_of_a_senses_table_are_kept(tmp_path):
+    table = "term,sense,variants,cues\nRA,room air,rm air,sats;oxygen\n"
+    (row,) = rows_with(tmp_path, table, ["98% on RA.", "97% RA", "95% on rm air"])
+    assert (row["variants"], row["cues"], row["mentions"]) == (["rm air"], ["sats", "oxygen"], 3)
+
+
+def test_definition_joins_the_inventorys_sense(tmp_path):
+    rows = rows_with(tmp_path, VANDERBILT, ["Prothrombin times (PT) were long."])
+    assert (rows[0]["sense"], rows[0]["kb_id"]) == ("prothrombin time", "C0033707")
+    assert rows[0]["evidence"] == "definitions"
+
+
+def test_discovery_leaves_the_inventory_as_it_was(tmp_path):
+    (tmp_path / "inventory.tsv").write_text(VANDERBILT)
+    inventory = read_inventory(tmp_path / "inventory.tsv")
+    discover(lambda: ["Prothrombin times (PT) were long."], inventory)
+    assert inventory == read_inventory(tmp_path / "inventory.tsv")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("short,long\nPT,physical therapy\n", "not an inventory"),
+        ("", "not an inventory"),
+        ("term,sense\n", "lists no sense"),
+        (VANDERBILT + "ra\t\tRA_1\t\t1\n", "row 4: `sense` is missing"),
+        (VANDERBILT + "ra\troom air\tRA_1\t\tmost\n", "row 4: `frequency` must be a number"),
+    ],
+)
+def test_bad_inventory_is_refused(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        rows_with(tmp_path, content)
+
+
+def test_missing_inventory_is_refused(tmp_path):
+    with pytest.raises(InputError, match="no such file"):
+        read_inventory(tmp_path / "nothing.csv")
+
+
+@pytest.mark.parametrize(
+    "name", ["vanderbilt_discharge_sums.txt", "ClinicalSenseInventoryII_RefinedMasterFile.txt"]
+)
+def test_published_inventory(corpora, name):
+    senses = read_inventory(corpora / "inventories" / name)["cva"]
+    assert (senses[0].kb_id, senses[1].name) == ("C0038454", "costovertebral angle")
