@@ -59,7 +59,7 @@ def plan(name: str, corpus: Corpus, every: int, folds: range, few: range) -> dic
     }
     if name == "msh":
         studies["all-terms"] = Study(SUPERVISED, corpus.select()[::every], folds)
-        studies["skewed"] = Study(GROUPS["skewed"], some, few)
+        studies["skewed"] = Study(GROUPS["skewed"], terms[::8], folds)
     return studies
 
 
@@ -94,7 +94,7 @@ def calibration(study: str, name: str) -> Callable[[Studies], str]:
 
 def missing(name: str) -> Callable[[Studies], str]:
     return lambda s: ", ".join(
-        f"{share:.0%}" for share in metrics.missing_sense_shares(s["missing-sense"][name])
+        f"{share:.3f}" for share in metrics.missing_sense_shares(s["missing-sense"][name])
     )
 
 
@@ -111,36 +111,37 @@ def ok_when_named(studies: Studies) -> str:
     return f"{right:.3f} of {share:.0%}"
 
 
-ROWS: dict[str, Callable[[Studies], object]] = {
-    "commonest sense: accuracy": alc("main", "majority"),
-    "best cues as plain rules: accuracy": alc("main", "rules"),
-    "paper, random: ALC": alc("main", "random"),
-    "paper, active: ALC": alc("main", "active"),
-    "paper, active: answers to 90%": to_90("active"),
-    "paper, best cue: ALC": alc("main", "provide-1"),
-    "answers only, no seeds: ALC": alc("main", "answers"),
-    "the same: answers to 90%": to_90("answers"),
-    "the same: accuracy at 10 answers": at("main", "answers", 10),
-    "the same: ALC without `(X)`": without_brackets("main", "answers"),
-    "the same: calibration error at 5, 20 answers": calibration("main", "answers"),
-    "best cue: ALC": alc("main", "cue"),
-    "the same: least lead over the paper's, from 0 to 50 answers": least_lead,
-    "the same: calibration error at 5, 20 answers ": calibration("main", "cue"),
-    "cost of one wrong cue at 10, 20 answers": wrong_cue("wrong-cue"),
-    "the same, if it is its sense's only cue": wrong_cue("only-cue-wrong"),
-    "names alone: accuracy": alc("names", "names"),
-    "the same, over all mentions": over_mentions("names", "names"),
-    "the same, without `(X)`": without_brackets("names", "names"),
-    "the same: accuracy of `ok`, and its share": ok_when_named,
-    "names and answers: ALC": alc("names", "names-answers"),
-    "the same: accuracy at 10 answers ": at("names", "names-answers", 10),
-    "every label: accuracy": alc("main", "every-label"),
-    "the same, unpruned": alc("main", "every-label-unpruned"),
-    "the same, on all 203 terms": alc("all-terms", "every-label"),
-    "the same: macro-F1": lambda s: metrics.macro_f1(s["main"]["every-label"]),
-    "missing sense, unlabelled: its mentions not `ok`, others `ok`": missing("missing-unlabelled"),
-    "the same, absent from the pool": missing("missing-absent"),
-}
+ROWS: list[tuple[str, Callable[[Studies], object]]] = [
+    ("commonest sense: accuracy", alc("main", "majority")),
+    ("the same, over all mentions", over_mentions("main", "majority")),
+    ("best cues as plain rules: accuracy", alc("main", "rules")),
+    ("paper, random: ALC", alc("main", "random")),
+    ("paper, active: ALC", alc("main", "active")),
+    ("paper, active: answers to 90%", to_90("active")),
+    ("paper, best cue: ALC", alc("main", "provide-1")),
+    ("answers only, no seeds: ALC", alc("main", "answers")),
+    ("the same: answers to 90%", to_90("answers")),
+    ("the same: accuracy at 10 answers", at("main", "answers", 10)),
+    ("the same: ALC without `(X)`", without_brackets("main", "answers")),
+    ("the same: calibration error at 5, 20 answers", calibration("main", "answers")),
+    ("best cue: ALC", alc("main", "cue")),
+    ("the same: least lead over the paper's, from 0 to 50 answers", least_lead),
+    ("the same: calibration error at 5, 20 answers", calibration("main", "cue")),
+    ("cost of one wrong cue at 10, 20 answers", wrong_cue("wrong-cue")),
+    ("the same, if it is its sense's only cue", wrong_cue("only-cue-wrong")),
+    ("names alone: accuracy", alc("names", "names")),
+    ("the same, over all mentions", over_mentions("names", "names")),
+    ("the same, without `(X)`", without_brackets("names", "names")),
+    ("the same: accuracy of `ok`, and its share", ok_when_named),
+    ("names and answers: ALC", alc("names", "names-answers")),
+    ("the same: accuracy at 10 answers", at("names", "names-answers", 10)),
+    ("every label: accuracy", alc("main", "every-label")),
+    ("the same, unpruned", alc("main", "every-label-unpruned")),
+    ("the same, on all 203 terms", alc("all-terms", "every-label")),
+    ("the same: macro-F1", lambda s: metrics.macro_f1(s["main"]["every-label"])),
+    ("missing sense, unlabelled: not `ok`, others `ok`", missing("missing-unlabelled")),
+    ("the same, absent from the pool", missing("missing-absent")),
+]
 
 
 def main_table(results: dict[str, Studies]) -> str:
@@ -150,7 +151,7 @@ def main_table(results: dict[str, Studies]) -> str:
         except KeyError:  # the corpus has no such study or setting
             return None
 
-    rows = [[row.strip(), *(cell(f, s) for s in results.values())] for row, f in ROWS.items()]
+    rows = [[row, *(cell(f, s) for s in results.values())] for row, f in ROWS]
     return tables.markdown(["", *(TITLES[name] for name in results)], rows)
 
 
@@ -160,15 +161,19 @@ def main(
     study: Annotated[list[str] | None, typer.Option(help="Such as main or names.")] = None,
     msh_folds: Annotated[int, typer.Option(help="Run the first N of MSH's 10 folds.")] = 10,
     folds: Annotated[int, typer.Option(help="The same for the clinical corpora.")] = 10,
-    side_folds: Annotated[int, typer.Option(help="The same for the side studies.")] = 3,
+    msh_side_folds: Annotated[int, typer.Option(help="The same for MSH's side studies.")] = 2,
+    side_folds: Annotated[int, typer.Option(help="The same for CASI's side studies.")] = 3,
     every: Annotated[int, typer.Option(help="Run every Nth term of MSH and CASI.")] = 1,
     n_process: int = 2,
 ) -> None:
+    if unknown := set(corpus or ()) - TITLES.keys():
+        raise typer.BadParameter(f"{unknown} is not among the corpora, {list(TITLES)}.")
     results: dict[str, Studies] = {}
     reports = []
     for name in corpus or TITLES:
-        notes, first = read_corpus(name), range(msh_folds if name == "msh" else folds)
-        planned = plan(name, notes, every, first, first[:side_folds])
+        n_folds, n_few = (msh_folds, msh_side_folds) if name == "msh" else (folds, side_folds)
+        notes = read_corpus(name)
+        planned = plan(name, notes, every, range(n_folds), range(n_folds)[:n_few])
         planned = {key: each for key, each in planned.items() if not study or key in study}
         found = simulate(notes, list(planned.values()), output / name, n_process=n_process)
         results[name] = {key: each for key, each in zip(planned, found, strict=True) if each}
