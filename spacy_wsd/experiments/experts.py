@@ -4,6 +4,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import xlogy
 
@@ -48,8 +49,8 @@ class Expert:
         if (ngram := self._best_word(sense, 1)) is None:
             return None
         hits = self._unigrams.mentions[self._unigrams.ngrams == ngram]
-        density = np.bincount(hits, minlength=len(self.pool.senses))
-        density = density / np.diff(self._words.first_pieces)
+        sizes = np.diff(self._words.first_pieces)
+        density = np.bincount(hits, minlength=len(sizes)) / sizes
         density[list(asked)] = 0
         return int(density.argmax()) if density.any() else None
 
@@ -102,8 +103,8 @@ class _Ngrams:
     def __init__(self, words: Words, truth: Ints, longest: int) -> None:
         self._words = words
         keys = np.where(words.keys == words.hashes, words.hashes, 1).astype(np.uint64)
-        firsts = np.flatnonzero(words.is_word)
-        runs = [(firsts, firsts, keys[firsts])]
+        firsts: NDArray = np.flatnonzero(words.is_word)
+        runs: list[tuple[NDArray, ...]] = [(firsts, firsts, keys[firsts])]
         for _ in range(longest - 1):
             firsts, lasts, hashes = (part[words.is_word[runs[-1][1] + 1]] for part in runs[-1])
             runs.append((firsts, lasts + 1, hashes * _MULTIPLIER + keys[lasts + 1]))

@@ -108,7 +108,7 @@ def _figure(n_panels: int, path: Path) -> Iterator[Any]:
     figure = module.Figure(figsize=(3 + 4 * n_panels, 4.2), layout="constrained")
     all_axes = figure.subplots(1, n_panels, sharey=True, squeeze=False)[0]
     yield all_axes
-    lines = {}
+    lines: dict[str, Any] = {}
     for axes in all_axes:
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)

@@ -25,6 +25,7 @@ FORMAT_VERSION = 1
 STATUSES: tuple[Status, ...] = get_args(Status)
 
 _PAPER_CONSTANTS = ("intercept", "cue_weight", "cue_smoothing")
+_METHOD_CODE = ("model/*.py", "text/*.py", "training/*.py", "teaching/pools.py")
 
 
 class Outcome(NamedTuple):
@@ -49,7 +50,7 @@ class Outcome(NamedTuple):
 
     def where(self, is_kept: NDArray[np.bool_]) -> "Outcome":
         """Some of the mentions."""
-        return Outcome(*(part[..., is_kept] for part in self))
+        return Outcome._make(part[..., is_kept] for part in self)
 
 
 class Store:
@@ -119,7 +120,5 @@ def identify(recipe: Recipe) -> object:
 @cache
 def _code_digest() -> str:
     package = Path(__file__).parents[1]
-    files = [
-        file for part in ("model", "text", "training") for file in package.glob(f"{part}/*.py")
-    ]
+    files = [file for pattern in _METHOD_CODE for file in package.glob(pattern)]
     return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()

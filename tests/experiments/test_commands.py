@@ -27,6 +27,7 @@ def invoke(*arguments):
 
 
 def test_simulate_writes_tables_and_plots_with_no_note_text(notes, tmp_path):
+    pytest.importorskip("matplotlib")
     out = tmp_path / "out"
     options = ["--folds", 3, "--first-folds", 1, "--horizon", 5, "-o", out]
     printed = invoke("simulate", notes, "--settings", "paper, cue,wrong-cue,names", *options)
@@ -41,6 +42,7 @@ def test_simulate_writes_tables_and_plots_with_no_note_text(notes, tmp_path):
 
 
 def test_simulate_says_when_no_term_suits(notes, tmp_path):
+    pytest.importorskip("matplotlib")
     with pytest.raises(InputError, match="three senses"):
         invoke("simulate", notes, "--settings", "missing", "--term", "PT", "-o", tmp_path)
 
