@@ -1,12 +1,17 @@
 """The base pipeline, to which a learner's model is added."""
 
 import copy
+import io
+import tempfile
+import zipfile
+from pathlib import Path
 
+import spacy
 from spacy.language import Language
-from spacy.util import load_config_from_str, load_model_from_config
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.loading import ensure_component
+from spacy_wsd.saving import save
 from spacy_wsd.teaching.workspace import Workspace
 from spacy_wsd.training.folded import FoldedModel
 
@@ -27,27 +32,36 @@ def with_model(base: Language, model: FoldedModel) -> Language:
 
 
 def put_base(workspace: Workspace, nlp: Language) -> None:
-    """Record the whole pipeline, as spaCy serialises it, so that it may be moved or deleted."""
-    workspace.put("config", nlp.config.to_str().encode())
-    try:
-        data = nlp.to_bytes()
-    except (AttributeError, TypeError) as error:
-        raise InputError(
-            f"The pipeline cannot be saved, so a workspace cannot record it: {error}. Give its "
-            "tokenizer and components `to_bytes` and `from_bytes` methods."
-        ) from None
-    workspace.put("pipeline", data)
+    """Record the whole pipeline as a zipped folder, so that the original may be moved or deleted.
+
+    `nlp.to_bytes` would be simpler, but an entity ruler comes back from it without its phrases.
+    """
+    zipped = io.BytesIO()
+    with tempfile.TemporaryDirectory() as name, zipfile.ZipFile(zipped, "w") as archive:
+        folder = Path(name, "base")
+        try:
+            save(nlp, folder)
+        except (AttributeError, TypeError) as error:
+            raise InputError(
+                f"The pipeline cannot be saved, so a workspace cannot record it: {error}. Teach "
+                "without the component that fails, and add it to the trained pipeline."
+            ) from None
+        for path in sorted(folder.rglob("*")):
+            archive.write(path, path.relative_to(folder))
+    workspace.put("pipeline", zipped.getvalue())
 
 
 def get_base(workspace: Workspace) -> Language:
+    zipped = io.BytesIO(workspace.get("pipeline"))
     try:
-        config = load_config_from_str(workspace.get("config").decode())
-        return load_model_from_config(config).from_bytes(workspace.get("pipeline"))
+        with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(zipped) as archive:
+            archive.extractall(folder)
+            return spacy.load(folder)
     except InputError:
         raise
-    except (ValueError, ImportError) as error:
+    except (ValueError, ImportError, zipfile.BadZipFile) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(
             f"{workspace.path}: cannot open the workspace's base pipeline. Install or import what "
-            f"its components need. spaCy says: {cause}"
+            f"its components need. The cause: {cause}"
         ) from None

@@ -19,7 +19,7 @@ _N_EXAMPLES = 5
 _LETTER = r"[^\W\d_]"
 _WORD = re.compile(rf"(?<![\w'’]){_LETTER}{{2,30}}(?![\w'’])")
 _NEAR_CHARACTERS = 80
-_FEWEST_SOURCES = 2
+_FEWEST_SOURCES = 3
 _LEAST_PRECISION = 0.7
 _MOST_TRIED = 30
 
@@ -116,7 +116,7 @@ def _candidates(pool: LivePool, state: TermState, stop_words: Collection[str]) -
     overall = probabilities.mean(axis=0)
     by_sense = defaultdict(list)
     for word, indices in _near_words(pool).items():
-        # A word of one patient alone may be a name.
+        # A word of one or two patients says little, and may be a name.
         is_shared = len({pool.contexts[i].source for i in indices}) >= _FEWEST_SOURCES
         if is_shared and word not in known and word not in stop_words:
             shares = (probabilities[indices].sum(axis=0) + overall) / (len(indices) + 1)

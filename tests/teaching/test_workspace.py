@@ -57,10 +57,10 @@ def test_progress_needs_no_fit_after_reopening(clinic, stored, path, monkeypatch
 
 def test_the_base_pipeline_and_the_method_are_recorded(clinic, path):
     nlp = clinic.nlp(method="wang2018.v1", spans_key="senses")
-    nlp.add_pipe("sentencizer", first=True)
+    nlp.add_pipe("entity_ruler", first=True).add_patterns([{"label": "X", "pattern": "sats"}])
     ActiveLearner(nlp, clinic.notes(10), path).close()
     with ActiveLearner.open(path) as again:
-        assert again.nlp.pipe_names == ["sentencizer", "informed_wsd"]
+        assert [entity.text for entity in again.nlp("sats on RA").ents] == ["sats"]
         assert again.fit("RA").learner.recipe.is_paper and again.nlp("RA").spans["senses"]
 
 
