@@ -91,6 +91,7 @@ def _is_clear(cue: str, texts: Sequence[str], is_own: Mask) -> bool:
     pattern = re.compile(rf"\b{re.escape(cue)}" + (r"\b" if cue[-1].isalnum() else ""))
     fires = np.array([cue in text and bool(pattern.search(text)) for text in texts])
     own, stray = fires[is_own], fires[~is_own]
+    # Among ten other mentions, one may well have been given the wrong sense.
     return bool(
         own.sum() >= _LEAST_PRECISION * fires.sum()
         and stray.sum() <= _MOST_STRAY * own.mean() * len(stray) + (len(stray) >= 10)

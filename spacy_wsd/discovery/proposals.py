@@ -25,6 +25,8 @@ _LEAST_DEFINED = 0.025
 _LIKELY = 0.05
 #: Unexplained mentions have a row from this share on, if they stand this far apart.
 _LEAST_REST, _LEAST_REST_APART = 0.15, 0.5
+#: It takes this many mentions, none explained, to doubt all of a term's senses.
+_LEAST_MENTIONS_ALL_REST = 20
 _MOST_OTHER_SENSES = 20
 #: An inventory has seen a sense in notes if it gives it more than this share.
 _IN_USE = 0.0005
@@ -101,13 +103,13 @@ def is_borne_out(form: ShortForm, verdict: Verdict) -> bool:
 
 
 def search_phrases(form: ShortForm, candidate: Candidate) -> list[str]:
-    """The names of a sense as the notes may spell them out, with the plural.
+    """The names and given cues of a sense, as the notes may spell them out, with the plural.
 
     The term itself is left out, as in `T4 (thoracic vertebra)`, since every mention is like it.
     """
     key = short_key(form.name)
     phrases = []
-    for name in candidate.names:
+    for name in (*candidate.names, *candidate.cues):
         words = [word for word in re.split(r"[\s(),]+", name) if short_key(word) not in ("", key)]
         if any(character.isalpha() for character in "".join(words)):
             phrase = " ".join(words)
@@ -145,6 +147,7 @@ class Proposer:
         rest = float(np.mean(verdict.senses == UNEXPLAINED))
         is_open = form.is_word or _novelty(form) == _NOVELTY_SEVERAL
         has_rest = is_open and rest >= _LEAST_REST and verdict.rest_apart >= _LEAST_REST_APART
+        has_rest &= rest < 1 or form.n_mentions >= _LEAST_MENTIONS_ALL_REST
         shares = [float(np.mean(verdict.senses == i)) for i in range(len(form.candidates))]
         chosen, others = _choose_rows(form, shares)
         cues = {}

@@ -117,6 +117,8 @@ def _belongs(spelling: str, form: ShortForm) -> bool:
         return True
     if any(candidate.defined[spelling] for candidate in form.candidates):
         return any(candidate.defined[form.name] for candidate in form.candidates)
+    if len(plain) > 3 and not any(spelling in candidate.listed for candidate in form.candidates):
+        return True
     if plain.isupper() != main.isupper():
         is_word_like = _WORD_LIKE.fullmatch(spelling) or _WORD_LIKE.fullmatch(form.name)
         return len(form.candidates) == 1 and form.has_sense(form.candidates[0]) and not is_word_like

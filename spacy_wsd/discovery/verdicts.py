@@ -22,16 +22,19 @@ _LEAST_FIT = 2.0
 _PRIOR_WEIGHT = 0.3
 #: Beyond a good fit, a better one counts for less: it shows a narrow sense more than a right one.
 _GOOD_FIT, _BEYOND_GOOD = 3.5, 0.4
+#: Each sense's own standard deviation is drawn halfway to this one.
 _TYPICAL_SPREAD = 0.07
-_NEIGHBOUR = 0.25
+#: The least cosine of two contexts that are averaged, of those in one cluster, and of synonyms.
+_NEIGHBOUR, _CLUSTER, _SYNONYMS = 0.25, 0.12, 0.7
 _LEAST_SHARE = 0.025
-_SYNONYMS = 0.7
 #: Two groups of mentions are wholly apart below the first likeness, and one above the second. It
 #: takes more to believe in a sense that has no name.
 _NAMED, _UNNAMED = (0.15, 0.55), (0.05, 0.3)
 _LEAST_DEFINED_APART = 0.2
+#: A mention joins a group if it is this fraction as like it as its members are.
 _JOIN = 0.5
-_CLUSTER = 0.12
+#: The likeness that is assumed where no two patients or notes can show it.
+_UNKNOWN_LIKENESS = 0.3
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,7 @@ def judge(
     sources (n_mentions,): The patient or note of each mention.
     defined (n_mentions,): The sense that each mention's note defines, or -1.
     priors (n_senses,): How likely each sense is beforehand, with the likeliest at 1.
+    novelty: How likely a group of unexplained mentions is a sense of its own.
     """
     groups = _Groups(contexts - random.mean(axis=0), sources)
     spread = np.sqrt((random @ profiles.T).std(axis=0) * _TYPICAL_SPREAD).clip(min=0.02)
@@ -168,5 +172,5 @@ class _Groups:
         block = np.ix_(one, other)
         pairs = self.is_pair[block]
         if not pairs.any():
-            return 0.3
+            return _UNKNOWN_LIKENESS
         return max(float((self.similarities[block] * pairs).sum() / pairs.sum()), 0.01)

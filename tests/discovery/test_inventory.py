@@ -39,6 +39,12 @@ def test_cues_and_variants_of_a_senses_table_are_kept(tmp_path):
     assert (row["variants"], row["cues"], row["mentions"]) == (["rm air"], ["sats", "oxygen"], 3)
 
 
+def test_an_ordinary_word_is_one_term_in_any_case(tmp_path):
+    notes = ["A cold day.", "Has a cold.", "Cold hands.", "Severe COLD, on oxygen."]
+    (row,) = rows_with(tmp_path, "term,sense\ncold,common cold\n", notes)
+    assert (row["term"], row["mentions"]) == ("cold", 4)
+
+
 def test_definition_joins_the_inventorys_sense(tmp_path):
     rows = rows_with(tmp_path, VANDERBILT, ["Prothrombin times (PT) were long."])
     assert (rows[0]["sense"], rows[0]["kb_id"]) == ("prothrombin time", "C0033707")
