@@ -137,7 +137,7 @@ def _cui(cell: str) -> str:
 
 
 def _cell(row: Row, column: str) -> str:
-    return as_phrase(row.get(column), column, row.where)
+    return as_phrase(row.get(column), column, row.where).replace("\0", "")
 
 
 def _required(row: Row, column: str) -> str:

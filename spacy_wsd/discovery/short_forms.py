@@ -62,7 +62,7 @@ def ways_to_write(key: str, candidates: Sequence[Candidate]) -> list[str]:
     ways = {key, f"{key}s", *(_without_full_stop(spelling).lower() for spelling in known)}
     if key.isalpha() and len(key) <= 4:
         ways |= {".".join(key), ".".join(key) + "."}
-    return sorted(ways)
+    return sorted(filter(None, ways))
 
 
 def short_forms(

@@ -56,7 +56,7 @@ def notes():
         *sentences("mental status", "MS:", 60),
         *sentences("morphine sulfate", "MS", 6),
         *sentences("chest pain", "CP", 90),
-        *sentences("bone graft", "BG", 12),
+        *sentences("bone graft", "BG", 24),
         *sentences("other", "SHE IS ALLERGIC OR SENSITIVE. PLAN: the plan is this or that", 20),
     ]
 
