@@ -29,7 +29,7 @@ def discover(
         Path | None,
         typer.Option(help="Senses to consider: a senses table, Vanderbilt's or Minnesota's."),
     ] = None,
-    max_terms: Annotated[int, typer.Option(min=1, help="The most terms to write.")] = 300,
+    max_terms: Annotated[int, typer.Option(min=1, help="The most terms to write.")] = 500,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the table if it exists.")
     ] = False,

@@ -102,6 +102,12 @@ def is_borne_out(form: ShortForm, verdict: Verdict) -> bool:
     return is_expected or np.mean(verdict.senses != UNEXPLAINED).item() >= 0.5
 
 
+def rank(form: ShortForm, verdict: Verdict) -> tuple[float, bool, int, str]:
+    """Sorts the terms with the most errors first, then those that have several senses elsewhere."""
+    errors = round(verdict.wrong * form.n_mentions, 1)
+    return -errors, not _has_several_senses(form), -form.n_mentions, form.name
+
+
 def search_phrases(form: ShortForm, candidate: Candidate) -> list[str]:
     """The names and given cues of a sense, as the notes may spell them out, with the plural.
 
@@ -206,7 +212,11 @@ def _priors(form: ShortForm) -> Floats:
     return priors / priors.max()
 
 
-def _novelty(form: ShortForm) -> float:
+def _has_several_senses(form: ShortForm) -> bool:
     in_use = [c for c in form.candidates if form.n_definitions(c) or form.listed_share(c) > _IN_USE]
-    novelty = _NOVELTY_SEVERAL if sum(map(form.has_sense, in_use)) > 1 else _NOVELTY_ONE
+    return sum(map(form.has_sense, in_use)) > 1
+
+
+def _novelty(form: ShortForm) -> float:
+    novelty = _NOVELTY_SEVERAL if _has_several_senses(form) else _NOVELTY_ONE
     return novelty if len(form.name) <= 3 and form.name.isupper() else novelty / 10

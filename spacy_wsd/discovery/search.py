@@ -13,7 +13,7 @@ from tqdm import tqdm
 from spacy_wsd.discovery.candidates import Candidate, Candidates, merge, merge_nested
 from spacy_wsd.discovery.long_forms import LongFormCounter
 from spacy_wsd.discovery.pools import read_pools
-from spacy_wsd.discovery.proposals import Proposal, Proposer, is_borne_out, possible_senses
+from spacy_wsd.discovery.proposals import Proposal, Proposer, is_borne_out, possible_senses, rank
 from spacy_wsd.discovery.short_forms import ShortForm, short_forms, ways_to_write
 from spacy_wsd.discovery.space import Space
 from spacy_wsd.errors import InputError
@@ -88,7 +88,7 @@ def discover(
             if is_borne_out(form, verdict := proposer.judge(form)):
                 judged.append((form, verdict))
             bar.update()
-        judged.sort(key=lambda j: (-j[1].wrong * j[0].n_mentions, -j[0].n_mentions, j[0].name))
+        judged.sort(key=lambda pair: rank(*pair))
         proposals = [proposer.propose(form, verdict) for form, verdict in judged[:max_terms]]
     return Discovery(proposals, len(judged), sample.n_notes)
 

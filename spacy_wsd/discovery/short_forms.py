@@ -13,6 +13,7 @@ _WORD_LIKE = re.compile(r"[A-Z]?[a-z]*[aeiouy][a-z]*|[AEIOU][a-z]+")
 _LEAST_SMALL = 0.15
 #: It is also a short form if this share of its mentions in capitals stands among small letters.
 _LEAST_APART = 0.2
+_OTHER_SPELLING = 0.001
 
 
 @dataclass
@@ -20,7 +21,7 @@ class ShortForm:
     """A term that may be proposed.
 
     pools: One for each of its spellings, the commonest first.
-    is_word: Whether it is also an ordinary word when written in small letters.
+    is_word: Whether it is, or may be, an ordinary word too.
     """
 
     candidates: Sequence[Candidate]
@@ -53,7 +54,7 @@ class ShortForm:
     def listed_share(self, candidate: Candidate) -> float:
         """The inventory's share for a sense. With another spelling than ours it counts little."""
         own = sum(candidate.listed.get(spelling, 0) for spelling in self.pools)
-        return own + 0.01 * (sum(candidate.listed.values()) - own)
+        return own + _OTHER_SPELLING * (sum(candidate.listed.values()) - own)
 
 
 def ways_to_write(key: str, candidates: Sequence[Candidate]) -> list[str]:
@@ -81,7 +82,8 @@ def short_forms(
             continue
         form = next((form for form in forms if _belongs(spelling, form)), None)
         if form is None:
-            forms.append(form := ShortForm(candidates, is_word=is_word and spelling.isupper()))
+            may_be_word = is_word or bool(_WORD_LIKE.fullmatch(spelling))
+            forms.append(form := ShortForm(candidates, is_word=may_be_word))
         form.pools[spelling] = pool
     return forms
 
