@@ -1,0 +1,72 @@
+"""A learner behind Prodigy, which fetches ahead and sends answers late, twice or never."""
+
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from spacy_wsd.errors import InputError
+from spacy_wsd.formats.files import logger
+from spacy_wsd.formats.prodigy import Answer, Answers, is_answer, read_answer
+from spacy_wsd.teaching.learner import ActiveLearner
+from spacy_wsd.teaching.prodigy_cards import Card, make_card
+from spacy_wsd.teaching.questions import Question
+
+
+class Feed:
+    """Makes each card from the model as it is then, and teaches the model each answer."""
+
+    def __init__(
+        self, learner: ActiveLearner, earlier: Iterable[Answer], term: str | None = None
+    ) -> None:
+        """Replay a dataset.
+
+        earlier (Iterable[Answer]): Its answers.
+        term (str | None): The only term to ask about.
+        """
+        self._learner, self._term = learner, term
+        self._lock = threading.Lock()
+        self._answers = Answers()
+        self._sent: set[int] = set()
+        if term and term not in learner.lexicon:
+            raise InputError(f"{term!r} is not in the senses table. Check its letter case.")
+        for answer in earlier:
+            self._teach(answer)
+
+    def cards(self) -> Iterator[Card]:
+        """Yield cards until the pool is used up. None is sent twice."""
+        while question := self._ask():
+            self._learner.warm(self._term)
+            yield make_card(question, self._learner.lexicon)
+
+    def update(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        """Learn from answered cards. A bad one is logged, since raising might lose its batch."""
+        for row in filter(is_answer, rows):
+            try:
+                self._teach(read_answer(row, "An answer"))
+            except InputError as error:
+                logger.warning("Saved, but not learnt from. %s", error)
+
+    def share_done(self) -> float:
+        """The share of the terms with mentions that are settled, or have none left to ask about."""
+        terms = [p for p in self._learner.progress().values() if self._term in (None, p.term)]
+        done = [p.is_settled or p.n_open == 0 for p in terms if p.n_mentions]
+        return sum(done) / len(done) if done else 1.0
+
+    def _ask(self) -> Question | None:
+        with self._lock:
+            if question := self._learner.ask(self._term, exclude=self._sent):
+                self._sent.add(question.key)
+            return question
+
+    def _teach(self, answer: Answer) -> None:
+        with self._lock:
+            answer = self._answers.add(answer)
+            try:
+                question = Question.from_dict(answer.card["question"])
+                if answer.label:
+                    self._learner.answer(question, answer.label, answer.highlights, who=answer.who)
+                else:
+                    self._learner.skip(question, who=answer.who)
+            except InputError as error:
+                raise InputError(f"{answer.where}: {error}") from None
+            self._sent.discard(answer.key)
