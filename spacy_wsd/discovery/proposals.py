@@ -93,7 +93,10 @@ class Proposal:
 def possible_senses(form: ShortForm) -> list[Candidate]:
     """The candidates that the inventory lists, or that are defined too often for chance."""
     least = max(1, _LEAST_DEFINED * sum(map(form.n_definitions, form.candidates)))
-    return [each for each in form.candidates if each.listed or form.n_definitions(each) >= least]
+    possible = [c for c in form.candidates if c.listed or form.n_definitions(c) >= least]
+    # Capitals may stand for anything, but `Mr` has only the senses that it was seen with.
+    own = [] if form.name.isupper() else list(filter(form.has_sense, possible))
+    return own or possible
 
 
 def is_borne_out(form: ShortForm, verdict: Verdict) -> bool:

@@ -45,6 +45,15 @@ def test_an_ordinary_word_is_one_term_in_any_case(tmp_path):
     assert (row["term"], row["mentions"]) == ("cold", 4)
 
 
+def test_spellings_with_different_senses_are_different_terms(tmp_path):
+    inventory = VANDERBILT + "mr\tmister\tMr_5\t\t0.3\nmr\tmedical record\tMR_2\t\t0.7\n"
+    rows = rows_with(tmp_path, inventory, ["The medical record of Mr X.", "See MR 12."])
+    assert [(row["sense"], row["other_senses"]) for row in rows if row["term"] == "Mr"] == [
+        ("mister", [])
+    ]
+    assert [row["sense"] for row in rows if row["term"] == "MR"] == ["medical record"]
+
+
 def test_definition_joins_the_inventorys_sense(tmp_path):
     rows = rows_with(tmp_path, VANDERBILT, ["Prothrombin times (PT) were long."])
     assert (rows[0]["sense"], rows[0]["kb_id"]) == ("prothrombin time", "C0033707")
