@@ -45,7 +45,7 @@ commands:
     script:
       - >-
         python -m spacy_wsd teach output/workspace.db "${vars.notes}"
-        --senses "${vars.senses}" --cues "${vars.cues}"
+        --senses "${vars.senses}" --cues "${vars.cues}" --base "${vars.base}"
 
   - name: train
     help: Train a pipeline, and report on each term.

@@ -11,6 +11,7 @@ from spacy_wsd.cli.evaluate import evaluate
 from spacy_wsd.cli.export import export
 from spacy_wsd.cli.import_ import import_
 from spacy_wsd.cli.simulate import simulate
+from spacy_wsd.cli.teach import teach
 from spacy_wsd.cli.train import train
 from spacy_wsd.errors import InputError
 
@@ -22,6 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(discover)
+app.command()(teach)
 app.command()(train)
 app.command()(apply)
 app.command()(evaluate)

@@ -73,6 +73,13 @@ class Views(Actions):
         standing.sort(key=lambda answer: -answer.event.number)
         return [replace(Action.of(answer.event), sense=answer.sense) for answer in standing]
 
+    def answer_to(self, question: Question) -> Action | None:
+        """The answer or skip that stands for a mention, with its sense's present name."""
+        with self._log.reading():
+            state, key = self._log.state(question.term), question.key
+            found = state.audited.get(key) or state.answers.get(key) or state.skipped.get(key)
+        return replace(Action.of(found.event), sense=found.sense) if found else None
+
     def search(self, term: str, keyword: str, *, limit: int = 20) -> list[Hit]:
         """Find mentions by a word or phrase of their context, the nearest first."""
         with self._log.reading():

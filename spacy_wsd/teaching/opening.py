@@ -1,0 +1,80 @@
+"""Making a workspace from files, or resuming one and adding to it."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from spacy_wsd import loading
+from spacy_wsd.errors import InputError
+from spacy_wsd.teaching.learner import ActiveLearner
+from spacy_wsd.teaching.workspace import Workspace
+from spacy_wsd.text.records import CueRow, Record, SenseRow
+
+_BASE_NAME = "base name"
+
+
+def open_for_teaching(
+    path: Path,
+    records: Iterable[Record] | None,
+    senses: Sequence[SenseRow],
+    cues: Sequence[CueRow],
+    base: str | None,
+    who: str,
+) -> ActiveLearner:
+    """Resume a workspace, adding whatever is new, or make it if there is none."""
+    if not os.path.lexists(path):
+        return _create(path, records, senses, cues, base, who)
+    with closing(Workspace.open(path)) as workspace:
+        if base and base.encode() != workspace.get(_BASE_NAME):
+            raise InputError(
+                f"{path} keeps the base pipeline that it was made with. Leave out --base to "
+                "resume it, or give a new workspace."
+            )
+    with ExitStack() as on_error:
+        learner = on_error.enter_context(ActiveLearner.open(path, who=who))
+        if senses:
+            learner.add_senses(senses)
+        if cues:
+            learner.add_cues(cues)
+        if records is not None:
+            learner.add_notes(records)
+        on_error.pop_all()
+    return learner
+
+
+def open_for_audit(
+    path: Path, records: Iterable[Record] | None, pipeline: str, who: str
+) -> ActiveLearner:
+    """Make a workspace in which a saved pipeline is audited on some notes."""
+    if os.path.lexists(path):
+        raise InputError(
+            f"{path} exists already. To resume it, give it alone: `spacy-wsd teach {path}`. To "
+            "audit another pipeline or other notes, give a new workspace."
+        )
+    if records is None:
+        raise InputError("Give the notes to audit the pipeline on, after the workspace.")
+    return ActiveLearner.for_audit(loading.load_pipeline(pipeline)[0], records, path, who=who)
+
+
+def _create(
+    path: Path,
+    records: Iterable[Record] | None,
+    senses: Sequence[SenseRow],
+    cues: Sequence[CueRow],
+    base: str | None,
+    who: str,
+) -> ActiveLearner:
+    if records is None:
+        raise InputError(
+            f"{path} does not exist. Check the name or, to start a workspace, give notes and "
+            "senses: `spacy-wsd teach WORKSPACE NOTES --senses FILE`."
+        )
+    nlp = loading.load_base(base)
+    wsd = loading.ensure_component(nlp)
+    wsd.add_senses(senses)
+    wsd.add_cues(cues)
+    learner = ActiveLearner(nlp, records, path, who=who)
+    with closing(Workspace.open(path)) as workspace, workspace.transaction():
+        workspace.put(_BASE_NAME, (base or "blank:en").encode())
+    return learner

@@ -1,0 +1,1 @@
+"""The annotation page: a local server, and the static files that it serves."""

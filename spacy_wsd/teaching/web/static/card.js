@@ -1,0 +1,130 @@
+// The card: the question, its answers, and what stands in their place when none is left.
+
+import { auditResult, openAudit } from "./audit.js";
+import { session } from "./connection.js";
+import { $, button, fill, h } from "./dom.js";
+import { nearText, showNote } from "./note.js";
+import { openSave } from "./save.js";
+import { openSenses } from "./senses.js";
+import { answer, currentTerm, isReady, showProblem, state, turnTo, undo } from "./state.js";
+import { NONE, OTHER, describe, listedSenses, number, senseLabel } from "./wording.js";
+
+let choices = new Map(); // the button of each key
+let typed = "";
+
+/** 1 to 9, and then 01, 02 and so on. No key begins another, so none needs Enter. */
+function digitsOf(index, nSenses) {
+  if (index < 9) return String(index + 1);
+  return "0" + String(index - 8).padStart(String(nSenses - 9).length, "0");
+}
+
+function choice(label, sense, key, kind) {
+  function pick() {
+    if (!isReady()) return;
+    element.classList.add("picked");
+    answer(sense);
+  }
+  const element = button(label, pick, { key, kind });
+  if (state.card.earlier?.sense === sense) element.ariaCurrent = "true";
+  choices.set(key, element);
+  return element;
+}
+
+/** Handle a key that answers, or begins to, and tell whether it was one. */
+export function answerKey(key) {
+  const keys = (/^\d$/.test(key) ? typed : "") + key;
+  const isBegun = (each) => each.startsWith(keys);
+  typed = isReady() && !choices.has(keys) && [...choices.keys()].some(isBegun) ? keys : "";
+  for (const [each, element] of choices) element.classList.toggle("begun", !!typed && isBegun(each));
+  choices.get(keys)?.click();
+  return choices.has(keys) || !!typed;
+}
+
+export function drawCard() {
+  const { card } = state;
+  $("card").hidden = !card;
+  $("end").hidden = !!card;
+  document.body.classList.toggle("auditing", card ? card.is_audit : state.view.audit);
+  if (!$("dialog").open) $("main").focus({ preventScroll: true });
+  if (!card) return;
+  drawChoices();
+  showNote(card);
+  const spelling = [...card.text].slice(card.start, card.end).join("");
+  fill($("question"), "What does ", h("b", spelling), " mean here?");
+  $("card").dataset.key = card.key;
+  $("spoken").textContent = `${spelling}, in: ${nearText()}`;
+  $("note").animate({ opacity: [0.4, 1] }, 160);
+  $("card").scrollIntoView({ block: "nearest" });
+}
+
+/** Draw all that depends on the overview, and leave the note and its highlights alone. */
+export function drawAroundCard() {
+  choices = new Map();
+  if (state.card) {
+    drawChoices();
+    fill($("about"), about());
+  } else {
+    fill($("end"), state.view.audit ? auditEnd() : teachingEnd());
+  }
+  const { latest } = state.overview;
+  const said = state.notice ?? (latest && [h("span.tick", "Saved"), describe(latest)]);
+  const title = latest && `Undo ${describe(latest)}`;
+  fill($("latest"), h("p", said), latest && button("Undo", undoLatest, { key: "U", kind: "plain", title }));
+}
+
+export function undoLatest() {
+  const { latest } = state.overview;
+  if (latest && isReady()) undo(latest.number).catch(showProblem);
+}
+
+function drawChoices() {
+  const senses = listedSenses(currentTerm());
+  typed = "";
+  $("senses").classList.toggle("many", senses.length > 6);
+  fill($("senses"), senses.map(({ name }, i) => choice(name, name, digitsOf(i, senses.length), "sense")));
+  fill(
+    $("others"),
+    choice("Cannot tell", null, "C", "plain"),
+    choice("Not this term", NONE, "N", "plain"),
+    state.card.is_audit
+      ? choice("A sense not listed", OTHER, "O", "plain")
+      : button("Add a sense", openSenses, { key: "A", kind: "plain" }),
+    state.isChosen && button("Leave as it is", () => turnTo(state.view), { key: "Esc", kind: "plain" }),
+  );
+}
+
+function about() {
+  const { earlier, is_audit, is_unfamiliar, note_id } = state.card;
+  const { n_drawn, n_open } = state.overview.audit;
+  const badges = [
+    earlier && `Answered “${senseLabel(earlier.sense)}”`,
+    is_audit && (earlier ? "Audit" : `Audit: ${number(n_drawn - n_open + 1)} of ${number(n_drawn)}`),
+    is_unfamiliar && "Unlike the others: a sense may be missing",
+  ];
+  return [badges.map((badge) => badge && h("span.badge", badge)), note_id && h("span", `Note ${note_id}`)];
+}
+
+function teachingEnd() {
+  const { term } = state.view;
+  return [
+    h("h1", term ? `Nothing left to ask about ${term}` : "Nothing left to ask"),
+    h("p", state.end),
+    h(
+      "div.row",
+      term && button("Go on with the other terms", () => turnTo({}), { kind: "primary" }),
+      button("Save pipeline", openSave, { kind: term ? null : "primary" }),
+    ),
+  ];
+}
+
+function auditEnd() {
+  if (!state.overview.audit.n_drawn) {
+    return [
+      h("h1", "Audit this pipeline"),
+      h("p", "You will be shown mentions drawn at random from these notes. The pipeline stays as it is."),
+      h("div.row", button("Start the audit", openAudit, { kind: "primary" })),
+    ];
+  }
+  const onward = [button("Save pipeline", openSave, { kind: "primary" }), button("Back to teaching", () => turnTo({}))];
+  return [h("h1", "The audit is complete"), !session.audits_only && h("div.row", onward), auditResult()];
+}

@@ -1,0 +1,118 @@
+// Talking to the server, and keeping an answer until the server has it.
+
+import { $, fill, h } from "./dom.js";
+
+const PING_EVERY = 1000;
+const PING_PATIENCE = 10000;
+const GONE = [
+  "The server is not answering.",
+  "Start spacy-wsd teach again on the same workspace, and this page will carry on.",
+];
+const REFUSED = [
+  "This page’s address is no longer valid.",
+  "Open the address that spacy-wsd teach printed last.",
+];
+
+const token = new URLSearchParams(location.search).get("token");
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** The server's latest word on itself: who is teaching which workspace. */
+export const session = {};
+
+let trouble = null;
+let unsent = null;
+
+class Unreachable extends Error {}
+
+function report(now) {
+  if (now === trouble) return;
+  trouble = now;
+  drawTrouble();
+}
+
+function drawTrouble() {
+  $("offline").hidden = !trouble;
+  if (!trouble) return;
+  const kept = unsent ? `Your ${unsent} is kept, and will be sent once.` : "Your answers are safe.";
+  fill($("offline"), h("b", trouble[0]), ` ${kept} ${trouble[1]}`);
+}
+
+/** Make one request. A refusal throws an error whose message is for the expert. */
+export async function call(name, values = {}, signal = null) {
+  let response, body;
+  try {
+    const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
+    const request = { method: "POST", headers, body: JSON.stringify(values), signal };
+    // The page's own policy would make some browsers send the Origin "null".
+    response = await fetch(`/api/${name}`, { ...request, referrerPolicy: "origin" });
+    body = await response.text();
+  } catch {
+    response = null;
+  }
+  report(!response ? GONE : response.status === 403 ? REFUSED : null);
+  if (trouble) throw new Unreachable(trouble.join(" "));
+  if (!response.ok) throw new Error(body);
+  return JSON.parse(body);
+}
+
+/** Make a request that is safe to repeat, until the server answers it. */
+export async function insist(name, values) {
+  for (;;) {
+    try {
+      return await call(name, values);
+    } catch (error) {
+      if (!(error instanceof Unreachable)) throw error;
+      do await pause(PING_EVERY / 4);
+      while (trouble);
+    }
+  }
+}
+
+/**
+ * Send an answer or an undo, under an id by which the server knows a repeat.
+ * Until it is acknowledged it is also in the browser's storage, so it outlasts this tab. It holds
+ * no text of the note.
+ */
+export async function deliver(name, values, description) {
+  const request = { id: crypto.randomUUID(), ...values };
+  const slot = `${session.id} ${request.id}`;
+  unsent = description;
+  drawTrouble();
+  storage()?.setItem(slot, JSON.stringify([name, request]));
+  try {
+    return await insist(name, request);
+  } finally {
+    unsent = null;
+    storage()?.removeItem(slot);
+  }
+}
+
+/** Send what closed tabs have left unsent. */
+export async function deliverLeftovers() {
+  for (const [slot, stored] of Object.entries(storage() ?? {})) {
+    if (slot.startsWith(`${session.id} `)) {
+      await insist(...JSON.parse(stored)).finally(() => storage().removeItem(slot));
+    }
+  }
+}
+
+/** Fill in `session`, and from then on notice when the server goes or comes back. */
+export async function connect() {
+  async function watch() {
+    for (;;) {
+      await pause(PING_EVERY);
+      const known = await call("ping", {}, AbortSignal.timeout(PING_PATIENCE)).catch(() => ({}));
+      Object.assign(session, known);
+    }
+  }
+  watch();
+  Object.assign(session, await insist("ping"));
+}
+
+function storage() {
+  try {
+    return localStorage;
+  } catch {
+    return null; // a managed browser may forbid it
+  }
+}
