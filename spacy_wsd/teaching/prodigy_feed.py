@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from spacy_wsd.errors import InputError
@@ -63,6 +64,7 @@ class Feed:
             answer = self._answers.add(answer)
             try:
                 question = Question.from_dict(answer.card["question"])
+                question = replace(question, reason="audit") if answer.is_audit else question
                 if answer.label:
                     self._learner.answer(question, answer.label, answer.highlights, who=answer.who)
                 else:
