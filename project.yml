@@ -10,6 +10,8 @@ vars:
   cues: corpora/demo/cues.jsonl
   # Labelled notes that are not among those above.
   test: corpora/demo/test.jsonl
+  # For `discover`: the senses to look for, besides those that the notes define.
+  inventory: corpora/demo/senses.csv
   base: "blank:en"
   name: wsd
   version: 0.0.1
@@ -38,7 +40,9 @@ commands:
   - name: discover
     help: Propose a senses table from the notes.
     script:
-      - python -m spacy_wsd discover "${vars.notes}" -o output/senses.csv
+      - >-
+        python -m spacy_wsd discover "${vars.notes}" --inventory "${vars.inventory}"
+        -o output/senses.csv
 
   - name: annotate
     help: Teach it in the browser. The answers are kept in a workspace.

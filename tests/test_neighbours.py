@@ -95,7 +95,7 @@ def linker():
     names = {"K1": "room air", "K2": "rheumatoid arthritis"}
     kb = KnowledgeBase([Entity(key, name, ["RA"], [], name) for key, name in names.items()])
     aliases = list(kb.alias_to_cuis)
-    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), dtype="float32")
+    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3))
     index = nmslib.init("cosinesimil_sparse", data_type=nmslib.DataType.SPARSE_VECTOR)
     index.addDataPointBatch(vectorizer.fit_transform(aliases))
     index.createIndex()
