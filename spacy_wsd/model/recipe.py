@@ -13,29 +13,31 @@ class Recipe:
     is_paper: bool = False
 
     #: The variance of the word vectors and of the spelling and neighbours, with the words' at 1.
-    vectors_weight: float = 1.0
-    placed_weight: float = 0.4
+    vectors_weight: float = 0.75
+    placed_weight: float = 0.35
     #: The share of the variance that goes to the stretched principal directions.
-    stretch: float = 0.8
-    variance: float = 20.0
-    intercept: float = 1.4
+    stretch: float = 0.88
+    variance: float = 14.0
+    intercept: float = 2.0
 
     #: λ1 and ε of equation 1.
     cue_weight: float = 3.0
-    cue_smoothing: float = 0.1
-    #: λ2 halves at this many answers.
+    cue_smoothing: float = 0.05
+    #: At this many answers, λ2 has halved; and at this many, λ1.
     l2_answers: float = 20.0
-    #: How far a sense's prior follows how often its cues fire.
-    cue_prior: float = 1.0
+    cue_answers: float = 4.0
+    #: How far a sense's prior follows how often its cues fire, before any answer.
+    cue_prior: float = 0.8
     #: How much of a cue's weight each contradicting answer takes away.
     overruling: float = 0.5
+
     #: What all the soft labels from senses' names weigh together, in answers.
-    names_weight: float = 2.0
-    names_sharpness: float = 30.0
+    names_weight: float = 4.0
+    names_sharpness: float = 12.0
     #: What all the definitions of one sense weigh together, at most, in answers.
-    definitions_weight: float = 5.0
-    #: The same for the model's own sharpened predictions, in a second fit.
-    self_training: float = 30.0
+    definitions_weight: float = 2.0
+    #: What the model's own sharpened predictions weigh together, in a second fit.
+    self_training: float = 20.0
     self_sharpness: float = 3.0
 
     #: For this many answers, a thin-margin mention is asked only if it is also typical.
@@ -49,7 +51,9 @@ METHODS = {
         vectors_weight=0.0,
         intercept=1.0,
         cue_weight=1.0,
+        cue_smoothing=0.1,
         l2_answers=0.0,
+        cue_answers=0.0,
         cue_prior=0.0,
         overruling=0.0,
         names_weight=0.0,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,21 @@ def compact(rows: sparse.csr_array) -> tuple[NDArray[np.intp], sparse.csr_array]
     indices = (np.cumsum(is_used, dtype=np.int32) - 1)[rows.indices]
     data = rows.data.astype(float), indices, rows.indptr.astype(np.int32)
     return columns, sparse.csr_array(data, shape=(rows.shape[0], len(columns)))
+
+
+class Embedding(NamedTuple):
+    """Vectors for a run of feature columns, and their share of the variance.
+
+    table (n_words, n_dims): The vector of column `offset + i` is `table[i]`.
+    """
+
+    offset: int
+    table: Floats
+    weight: float
+
+    def within(self, columns: NDArray[np.intp]) -> slice:
+        """Where the run lies in some sorted columns."""
+        return slice(*np.searchsorted(columns, (self.offset, self.offset + len(self.table))))
 
 
 class PlainSpace:
@@ -51,7 +66,7 @@ class PlainSpace:
     ) -> tuple[Floats, Floats]:
         """Turn weights on coordinates into weights on some sorted feature columns, and biases."""
         own = weights if self._duals is None else self._rows.T @ (self._duals @ weights)
-        return _take(own, self.columns, columns), np.zeros(weights.shape[1])
+        return take_rows(own, self.columns, columns), np.zeros(weights.shape[1])
 
 
 class StretchedSpace:
@@ -61,31 +76,33 @@ class StretchedSpace:
     of two mentions, K, is never formed: the space keeps the leading principal directions, and adds
     what those miss of each answered mention. So cost grows linearly with the pool.
 
-    rows (n_mentions, n_columns): The words' columns come first, one for each word vector.
-    vectors: Tables of shape (n_words, n_dims).
+    rows (n_mentions, n_columns): The first `n_words` columns are the words.
     """
 
-    def __init__(self, rows: sparse.csr_array, vectors: Sequence[Floats], recipe: Recipe) -> None:
+    def __init__(
+        self, rows: sparse.csr_array, n_words: int, embeddings: Sequence[Embedding], recipe: Recipe
+    ) -> None:
         self.columns, self._rows = compact(rows)
-        self._vectors = vectors
+        self._embeddings = embeddings
         n_mentions = rows.shape[0]
-        n_words = np.searchsorted(self.columns, len(vectors[0]))
+        n_words = int(np.searchsorted(self.columns, n_words))
         self._mean = self._rows.sum(axis=0) / max(n_mentions, 1)
         spread = (self._rows**2).sum(axis=0) / max(n_mentions, 1) - self._mean**2
         self._scales = np.empty(len(self.columns))  # squared, for each column
         self._scales[:n_words] = _share(1, spread[:n_words].sum())
         self._scales[n_words:] = _share(recipe.placed_weight, spread[n_words:].sum())
 
-        words = self._rows[:, :n_words].astype(np.float32)
         self._blocks, self._block_means, self._block_scales = [], [], []
-        for table in vectors:
-            block = (words @ table[self.columns[:n_words]]).astype(float)
+        for embedding in embeddings:
+            run = embedding.within(self.columns)
+            vectors = embedding.table[self.columns[run] - embedding.offset]
+            block = (self._rows[:, run].astype(np.float32) @ vectors).astype(float)
             mean = block.sum(axis=0) / max(n_mentions, 1)
             block -= mean
             variance = np.sum(block**2) / max(n_mentions, 1)
             self._blocks.append(block)
             self._block_means.append(mean)
-            self._block_scales.append(_share(recipe.vectors_weight / len(vectors), variance))
+            self._block_scales.append(_share(embedding.weight, variance))
 
         # Principal direction j is the sum of the centred mentions, weighted by duals[:, j].
         basis = np.eye(n_mentions)
@@ -133,12 +150,15 @@ class StretchedSpace:
             duals -= self._duals @ (self._principal[landmarks].T @ extra)
             duals[landmarks] += extra
         own = self._column_weights(duals)
-        folded, biases = _take(own, self.columns, columns), -self._mean @ own
-        words = columns[: np.searchsorted(columns, len(self._vectors[0]))]
-        parts = zip(self._vectors, self._blocks, self._block_means, self._block_scales, strict=True)
-        for table, block, mean, scale in parts:
+        folded, biases = take_rows(own, self.columns, columns), -self._mean @ own
+        parts = zip(
+            self._embeddings, self._blocks, self._block_means, self._block_scales, strict=True
+        )
+        for embedding, block, mean, scale in parts:
             direction = scale * (block.T @ duals)
-            folded[: len(words)] += table[words] @ direction.astype(np.float32)
+            run = embedding.within(columns)
+            vectors = embedding.table.take(columns[run] - embedding.offset, axis=0)
+            folded[run] += vectors @ direction.astype(np.float32)
             biases -= mean @ direction
         return folded, biases
 
@@ -184,7 +204,7 @@ def _eigen(gram: Floats) -> tuple[Floats, Floats]:
     return values[kept], vectors[:, kept]
 
 
-def _take(weights: Floats, known: NDArray[np.intp], wanted: NDArray[np.intp]) -> Floats:
+def take_rows(weights: Floats, known: NDArray[np.intp], wanted: NDArray[np.intp]) -> Floats:
     """The rows of `weights` for the wanted columns, and zeros for those that are not known."""
     taken = np.zeros((len(wanted), weights.shape[1]))
     if len(known):

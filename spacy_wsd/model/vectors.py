@@ -47,7 +47,7 @@ def neighbour_vectors(words: NDArray, notes: NDArray, n_words: int, n_dims: int)
     ppmi.data = np.log(ppmi.data / expected).clip(min=0).astype(np.float32)
     ppmi.eliminate_zeros()
     basis, values = _right_singular_vectors(ppmi, n_dims)
-    return unit_rows((ppmi @ basis) / values ** np.float32(0.75))
+    return unit_rows((ppmi @ basis) / np.sqrt(values))
 
 
 def _right_singular_vectors(matrix: sparse.csr_array, rank: int) -> tuple[Floats, Floats]:

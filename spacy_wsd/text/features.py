@@ -12,10 +12,16 @@ from spacy_wsd.text.words import Hashes, Ints, Words
 
 #: Where the pieces that count by their place are, from the mention. 0 is its own first piece.
 PLACES = (0, -1, 1, -2, 2)
+_PLACE_VALUES = np.array([1, 1, 1, 0.6, 0.6], np.float32)
 _N_LETTER_CASES = 4
 
 #: Words and cues up to this distance from a mention are its near context.
 NEAR = 6
+
+# What a word counts for at each distance. Far words still count, since they tell the topic.
+_DISTANCES = np.arange(64, dtype=np.float32)
+_NEARNESS = 1 + 5 * np.exp(_DISTANCES / -5) + 20 * np.exp(_DISTANCES / np.float32(-1.5))
+_UNKNOWN_SHARE = 0.5
 
 
 class Vocabulary:
@@ -32,10 +38,15 @@ class Vocabulary:
         self.keys = keys
         self.idf = idf
         self.n_columns = len(keys) * (1 + len(PLACES)) + _N_LETTER_CASES
+        self.unknown_idf = idf.max(initial=1)
         self._index = HashIndex(keys)
 
     def __len__(self) -> int:
         return len(self.keys)
+
+    def place_offset(self, place: int) -> int:
+        """The first of the columns of one of `PLACES`."""
+        return len(self) * (1 + PLACES.index(place))
 
     def ids(self, words: Words, pieces: Ints | slice = slice(None)) -> Ints:
         """The id of each piece, or -1 if it is unknown."""
@@ -58,21 +69,25 @@ class Extractor:
 
         reach: Leave out the words that are further away than this.
         """
-        ids = self.vocabulary.ids(batch.words)
-        known = np.flatnonzero((ids >= 0) & batch.words.is_word)
+        vocabulary, is_word = self.vocabulary, batch.words.is_word
+        ids = vocabulary.ids(batch.words)
+        known = np.flatnonzero((ids >= 0) & is_word)
         mentions, chosen, distances = batch.surroundings(
             known, reach, with_mention=not self.by_nearness
         )
-        weights = 1 + 4 * np.exp(distances / np.float32(-5), dtype=np.float32)
-        shape = (len(batch), self.vocabulary.n_columns)
-        rows = _summed(weights, mentions, ids[known][chosen], shape)
+        nearness = _NEARNESS.take(distances, mode="clip")
+        rows = _summed(nearness, mentions, ids[known][chosen], (len(batch), vocabulary.n_columns))
         if not self.by_nearness:
             rows.data[:] = 1
             return rows
-        rows.data = np.log1p(rows.data) * self.vocabulary.idf[rows.indices]
+        rows.data = np.sqrt(rows.data) * vocabulary.idf.take(rows.indices)
         owners = np.repeat(np.arange(len(batch)), np.diff(rows.indptr))
-        norms = np.sqrt(np.bincount(owners, rows.data**2, len(batch)))
-        rows.data /= norms[owners]
+        squares = np.bincount(owners, rows.data**2, len(batch))
+        # Unknown words have no weight, but they dilute the others: the context is less known.
+        mentions, _, distances = batch.surroundings(np.flatnonzero((ids < 0) & is_word), reach)
+        unknown = np.bincount(mentions, _NEARNESS.take(distances, mode="clip"), len(batch))
+        norms = np.sqrt(squares + _UNKNOWN_SHARE * vocabulary.unknown_idf**2 * unknown)
+        rows.data /= norms.astype(np.float32).take(owners)
         return rows + self._placed(batch, ids)
 
     def cue_values(self, distances: NDArray, is_contested: NDArray[np.bool_]) -> NDArray:
@@ -84,7 +99,7 @@ class Extractor:
         fires = np.isfinite(distances)
         if not self.by_nearness:
             return fires.astype(float)
-        share = np.where(is_contested, 0.5, 1.0) * fires
+        share = np.where(is_contested, 0.4, 1.0) * fires
         nearness = share * (0.1 + np.exp(distances / -8))
         return share * nearness / nearness.max(axis=1, keepdims=True, initial=1e-9)
 
@@ -97,7 +112,8 @@ class Extractor:
         cases = size * (1 + len(PLACES)) + batch.words.letter_case(batch.firsts)
         at = (np.append(mentions, np.arange(len(batch))), np.append(columns, cases))
         shape = (len(batch), self.vocabulary.n_columns)
-        return sparse.csr_array((np.ones(len(at[0]), np.float32), at), shape=shape)
+        values = np.append(_PLACE_VALUES[places], np.ones(len(batch), np.float32))
+        return sparse.csr_array((values, at), shape=shape)
 
 
 def _summed(values: NDArray, rows: Ints, columns: Ints, shape: tuple[int, int]) -> sparse.csr_array:

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +18,11 @@ from spacy_wsd.training.sample import Sample
 #: From this many notes on, a word needs two patients, or two notes, before it may carry weight.
 PRIVACY_NOTES = 100
 
+#: How many words on each side of a sense's name show what its contexts look like.
+NAME_WINDOW = 10
+
 _MOST_WORDS = 60_000
-_N_DIMS = 200
+_TOPIC_DIMS, _NEIGHBOUR_DIMS = 200, 128
 _CONTEXTS_PER_TERM = 200
 
 
@@ -29,12 +33,27 @@ class Background:
     topics, neighbours (len(vocabulary), n_dims): Unit vectors, close for words of the same notes
         and for words with the same neighbours. They have no columns if the method uses none.
     counts (len(vocabulary),): The number of sampled notes that hold each word.
+    text: The sampled notes as word ids, in which senses' names are looked up. Between two notes,
+        and at both ends, stands `NAME_WINDOW` times the id `len(vocabulary)`. It gives the notes
+        away, so like them it never goes into a pipeline.
     """
 
     vocabulary: Vocabulary
     topics: Floats
     neighbours: Floats
     counts: NDArray[np.int32]
+    text: NDArray[np.uint16]
+
+    @cached_property
+    def typical(self) -> Floats:
+        """Each word's share of typical text, weighted by idf."""
+        weights = self.counts * self.vocabulary.idf.astype(float)
+        return weights / max(weights.sum(), 1e-9)
+
+    @cached_property
+    def n_words(self) -> int:
+        """The length of the sampled notes."""
+        return int(np.count_nonzero(self.text != len(self.vocabulary)))
 
     def to_bytes(self) -> bytes:
         """Serialise, as hashes and numbers."""
@@ -46,6 +65,7 @@ class Background:
             topics=self.topics,
             neighbours=self.neighbours,
             counts=self.counts,
+            text=self.text,
         )
         return buffer.getvalue()
 
@@ -53,7 +73,7 @@ class Background:
     def from_bytes(cls, data: bytes) -> "Background":
         arrays = np.load(io.BytesIO(data), allow_pickle=False)
         vocabulary = Vocabulary(arrays["keys"], arrays["idf"])
-        return cls(vocabulary, arrays["topics"], arrays["neighbours"], arrays["counts"])
+        return cls(vocabulary, *(arrays[key] for key in ("topics", "neighbours", "counts", "text")))
 
 
 def learn_background(sample: Sample, recipe: Recipe) -> Background:
@@ -75,9 +95,13 @@ def learn_background(sample: Sample, recipe: Recipe) -> Background:
     idf[words] = np.log((1 + len(sources)) / counts[kept])[words]
     topics = neighbours = np.zeros((len(kept), 0), np.float32)
     if recipe.vectors_weight:
-        topics = topic_vectors(words, notes, idf, _N_DIMS)
-        neighbours = neighbour_vectors(words, notes, len(kept), _N_DIMS)
-    return Background(Vocabulary(distinct[kept], idf), topics, neighbours, counts[kept])
+        topics = topic_vectors(words, notes, idf, _TOPIC_DIMS)
+        neighbours = neighbour_vectors(words, notes, len(kept), _NEIGHBOUR_DIMS)
+    text = np.zeros(0, np.uint16)
+    if not recipe.is_paper:
+        text = np.full(len(words) + NAME_WINDOW * (len(sources) + 1), len(kept), np.uint16)
+        text[np.arange(len(words)) + NAME_WINDOW * (notes + 1)] = words
+    return Background(Vocabulary(distinct[kept], idf), topics, neighbours, counts[kept], text)
 
 
 def _texts(sample: Sample, recipe: Recipe) -> Iterator[tuple[str, int]]:

@@ -5,12 +5,13 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from spacy_wsd.model.loss import Floats, InformedLoss, softmax
+from spacy_wsd.model.familiarity import Likeness
+from spacy_wsd.model.informed import Knowledge, Names, learn
+from spacy_wsd.model.loss import Floats, softmax
 from spacy_wsd.model.recipe import Recipe
-from spacy_wsd.model.selection import margins, typicality
-from spacy_wsd.model.space import PlainSpace, StretchedSpace
+from spacy_wsd.model.selection import margins, priorities
+from spacy_wsd.model.space import Embedding, PlainSpace, StretchedSpace
 from spacy_wsd.model.table import OWN_DEFINITION, Prediction, Table
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.features import Extractor
@@ -18,9 +19,12 @@ from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.terms import Term
 from spacy_wsd.training.background import Background
 from spacy_wsd.training.evidence import ContextSet
-from spacy_wsd.training.names import name_scores
+from spacy_wsd.training.names import read_names
 
-_MOST_WEIGHTS = 8000
+_MOST_WEIGHTS = 9000
+#: Of the vectors' variance, the share of the topics; and of the neighbours', that of each side.
+_TOPICS_SHARE, _BESIDE_SHARE = 0.4, 0.4
+_CUED_FAMILIARITY = 2.0
 
 
 class TermLearner:
@@ -42,13 +46,8 @@ class TermLearner:
         self._pipeline = pipeline
         self._extractor = Extractor(background.vocabulary, by_nearness=not recipe.is_paper)
         self.pool = self.read(contexts)
-        self.space: PlainSpace | StretchedSpace
-        if recipe.is_paper:
-            self.space = PlainSpace(self.pool.rows)
-        else:
-            vectors = [background.topics, background.neighbours]
-            self.space = StretchedSpace(self.pool.rows, vectors, recipe)
-        self._names: tuple[list[str], Floats | None] = [], None
+        self.space = self._make_space()
+        self._names: tuple[list[str], Names | None] = [], None
 
     def read(self, contexts: Sequence[Context]) -> ContextSet:
         """Read contexts from outside the pool, for `Fit.predict`."""
@@ -60,12 +59,44 @@ class TermLearner:
         term: Its present senses, at least one, and its cues.
         labels: The name of the sense of some contexts, by their index in the pool.
         """
-        return Fit(self, term.copy(), labels)
-
-    def name_scores(self, term: Term) -> Floats | None:
         if self.recipe.names_weight and self._names[0] != term.sense_names:
-            self._names = term.sense_names, name_scores(term, self.pool, self.background)
-        return self._names[1]
+            self._names = term.sense_names, read_names(term, self.pool, self.background)
+        evidence = self.pool.evidence(term)
+        index = {name: i for i, name in enumerate(term.sense_names)}
+        answered = sorted(labels)
+        known = Knowledge(
+            n_senses=len(term.senses),
+            answered=np.array(answered, np.intp),
+            answers=np.array([index[labels[i]] for i in answered], np.intp),
+            cues=evidence.cues,
+            cue_senses=np.array([index[cue.sense] for cue in term.cues], np.intp),
+            defines=evidence.defines,
+            names=self._names[1],
+        )
+        return Fit(self, term.copy(), known)
+
+    @cached_property
+    def likeness(self) -> Likeness:
+        background = self.background
+        rows = self.pool.rows[:, : len(background.vocabulary)]
+        own_share = min(1.0, rows.nnz / max(background.counts[background.typical > 0].sum(), 1))
+        return Likeness(rows, background.topics, background.typical, own_share)
+
+    def _make_space(self) -> PlainSpace | StretchedSpace:
+        recipe, background = self.recipe, self.background
+        if recipe.is_paper:
+            return PlainSpace(self.pool.rows)
+        vocabulary = background.vocabulary
+        beside = recipe.vectors_weight * recipe.placed_weight * _BESIDE_SHARE
+        embeddings = [
+            Embedding(0, background.topics, recipe.vectors_weight * _TOPICS_SHARE),
+            Embedding(0, background.neighbours, recipe.vectors_weight * (1 - _TOPICS_SHARE)),
+            *(
+                Embedding(vocabulary.place_offset(p), background.neighbours, beside)
+                for p in (-1, 1)
+            ),
+        ]
+        return StretchedSpace(self.pool.rows, len(vocabulary), embeddings, recipe)
 
 
 class Fit:
@@ -74,85 +105,26 @@ class Fit:
     probabilities (n_mentions, n_senses): For the pool, in the order of `term.senses`.
     """
 
-    def __init__(self, learner: TermLearner, term: Term, labels: Mapping[int, str]) -> None:
-        self.learner, self.term = learner, term
-        recipe, evidence = learner.recipe, learner.pool.evidence(term)
-        n, k = len(learner.pool), len(term.senses)
-        index = {name: i for i, name in enumerate(term.sense_names)}
-        self._answered = answered = sorted(labels)
-        answers = np.array([index[labels[i]] for i in answered], np.intp)
-        cue_senses = np.array([index[cue.sense] for cue in term.cues], np.intp)
-        points_to = np.eye(k)[cue_senses]
-
-        targets = np.zeros((k, n))
-        targets[answers, answered] = 1
-        is_open = np.ones(n, bool)
-        is_open[answered] = False
-        defining = np.flatnonzero(is_open & (evidence.defines >= 0))
-        senses = evidence.defines[defining]
-        per_sense = np.bincount(senses, minlength=k)
-        targets[senses, defining] = np.minimum(1, recipe.definitions_weight / per_sense[senses])
-        names = learner.name_scores(term)
-        if names is not None:
-            targets += recipe.names_weight / n * softmax(recipe.names_sharpness * names).T * is_open
-
-        cues = evidence.cues
-        agree = answers[:, None] == cue_senses
-        balance = (cues[answered] * np.where(agree, -1, 1)).sum(axis=0)
-        strength = np.clip(1 - recipe.overruling * balance, 0, 1)
-        firing = cues.sum(axis=0)
-        fires = firing > 0
-        smoothing = recipe.cue_smoothing / (1 if recipe.is_paper else max(k - 1, 1))
-        cue_targets = (points_to + smoothing) / (1 + k * smoothing) * recipe.cue_weight
-        offsets = np.zeros(k)
-        if recipe.cue_prior and len(cue_senses):
-            reached = ((cues * strength) @ points_to).clip(max=1).sum(axis=0)
-            offsets = recipe.cue_prior * np.log(0.5 + reached)
-            offsets -= offsets.mean()
-
-        coordinates = learner.space.design(answered)
-        extra = np.hstack([cues, np.full((n, 1), recipe.intercept)])
-        if sparse.issparse(coordinates):
-            design = sparse.hstack([coordinates, extra], "csr")
-        else:
-            design = np.hstack([coordinates, extra])
-        l2 = 1 / (1 + len(answered) / recipe.l2_answers) if recipe.l2_answers else 1.0
-        if recipe.is_paper and k == 2:
-            l2 *= 2
-
-        def minimize(targets: Floats, start: Floats | None = None) -> Floats:
-            members = cues[:, fires] / firing[fires]
-            wanted = (cue_targets.T * strength)[:, fires]
-            return InformedLoss(design, targets, members, wanted, offsets[:, None], l2).minimize(
-                start
-            )
-
-        weights = minimize(targets)
-        is_informed = names is not None or fires.any() or len(defining) > 0
-        if recipe.self_training and n and (is_informed or len(set(answers)) > 1):
-            logits = design @ weights.T + offsets
-            guesses = softmax(recipe.self_sharpness * logits).T * is_open
-            weights = minimize(targets + recipe.self_training / n * guesses, weights)
-        if not recipe.is_paper and not is_informed and len(answered) > 1:
-            offsets = offsets - (len(answered) - 1) * (np.bincount(answers, minlength=k) == 0)
-
-        size = coordinates.shape[1]
-        self._weights = weights[:, :size].T
-        trust = 3.0 * strength * (~fires if recipe.is_paper else 1 / (1 + firing / 5))
-        self._cue_weights = weights[:, size:-1].T + trust[:, None] * points_to
-        self._biases = recipe.intercept * weights[:, -1] + offsets
-        logits = coordinates @ self._weights + cues @ self._cue_weights + self._biases
-        logits[defining, senses] += OWN_DEFINITION
-        self.probabilities = softmax(logits)
+    def __init__(self, learner: TermLearner, term: Term, known: Knowledge) -> None:
+        self.learner = learner
+        self.term = term
+        self._known = known
+        self._answered: list[int] = known.answered.tolist()
+        coordinates = learner.space.design(self._answered)
+        self._solution = solution = learn(coordinates, known, learner.recipe)
+        logits = coordinates @ solution.weights + known.cues @ solution.cue_weights
+        logits += solution.biases
+        logits[known.defining, known.defines[known.defining]] += OWN_DEFINITION
+        self._logits = logits
+        self.probabilities = softmax(logits - solution.penalties)
 
     @cached_property
     def priorities(self) -> Floats:
         """How much an answer is wanted for each mention of the pool. Ask the largest first."""
-        space, doubt = self.learner.space, 1 - margins(self.probabilities)
-        is_early = len(self._answered) < self.learner.recipe.typical_answers
-        if is_early and isinstance(space, StretchedSpace) and len(doubt):
-            return (doubt + 1e-6) * typicality(space.coordinates, self._answered)
-        return doubt
+        space, probabilities = self.learner.space, softmax(self._logits)
+        if isinstance(space, PlainSpace) or not len(probabilities):
+            return 1 - margins(probabilities)
+        return priorities(probabilities, space.coordinates, self._known, self.learner.recipe)
 
     def predict(self, contexts: ContextSet) -> Prediction:
         """Predict with the unpruned table. The contexts are `learner.pool` or `learner.read`'s."""
@@ -161,20 +133,33 @@ class Fit:
     def fold(self) -> Table:
         """The pruned table of weights, which is all that prediction needs."""
         background, pool = self.learner.background, self.learner.pool
-        vocabulary = background.vocabulary
         if self.learner.recipe.is_paper:
             return self._table(pool.columns).pruned(np.ones(len(pool.columns)), len(pool.columns))
-        columns = np.union1d(np.flatnonzero(vocabulary.idf), pool.columns)
+        # A column's value is expected to be as in the pool, or as in text at large.
+        vocabulary = background.vocabulary
         squares = np.bincount(pool.rows.indices, pool.rows.data**2, vocabulary.n_columns)
         squares = squares / max(len(pool), 1)
-        general = background.counts * vocabulary.idf**2
-        squares[: len(vocabulary)] += general / max(general.sum(), 1e-9)
+        at_large = background.typical * vocabulary.idf
+        squares[: len(vocabulary)] += at_large / max(at_large.sum(), 1e-9)
+        for place in (-1, 1):
+            offset = vocabulary.place_offset(place)
+            squares[offset : offset + len(vocabulary)] += background.typical
+        columns = np.flatnonzero(squares)
         return self._table(columns).pruned(np.sqrt(squares[columns]), _MOST_WEIGHTS)
 
     def _table(self, columns: NDArray[np.intp]) -> Table:
-        weights, biases = self.learner.space.fold(self._weights, self._answered, columns)
-        weights, biases, cue_weights = (
-            np.concatenate([each, np.zeros_like(each)], axis=-1)
-            for each in (weights, biases + self._biases, self._cue_weights)
+        known, solution = self._known, self._solution
+        weights, biases = self.learner.space.fold(solution.weights, self._answered, columns)
+        biases += solution.biases - solution.penalties
+        is_taught = known.is_supported.any() or (known.n_senses > 1 and len(known.cue_senses))
+        if is_taught and not self.learner.recipe.is_paper:
+            familiar = self.learner.likeness.fold(self.probabilities, known, columns)
+        else:
+            familiar = np.zeros_like(weights), np.zeros_like(biases)
+        cued = _CUED_FAMILIARITY * solution.cue_strengths[:, None] * known.points_to
+        return Table(
+            columns,
+            np.hstack([weights, familiar[0]]),
+            np.hstack([biases, familiar[1]]),
+            np.hstack([solution.cue_weights, cued]),
         )
-        return Table(columns, weights, biases, cue_weights)

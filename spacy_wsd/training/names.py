@@ -1,26 +1,95 @@
-"""What the names of senses say about a pool."""
+"""What the names of senses say about a pool.
+
+Where the notes spell a sense out, the words around it show what its contexts look like.
+"""
 
 import numpy as np
 
+from spacy_wsd.model.informed import Names
 from spacy_wsd.model.loss import Floats
 from spacy_wsd.model.vectors import unit_rows
 from spacy_wsd.text.records import NONE
 from spacy_wsd.text.terms import Term
-from spacy_wsd.text.words import Words
-from spacy_wsd.training.background import Background
+from spacy_wsd.text.words import Ints, Words
+from spacy_wsd.training.background import NAME_WINDOW, Background
 from spacy_wsd.training.evidence import ContextSet
 
+#: What the far context counts for, beside the near. Whole notes drown a name in other topics.
+_FAR = 0.25
+#: The weights of the name's own words and of its topic, beside that of its surroundings.
+_OWN_WORDS, _TOPIC = 0.5, 0.7
+#: The surroundings of a name's single words count as this many places of the whole name.
+_BACK_OFF = 2
+#: How much of a name's mean score is taken away, since a common name is like every context.
+_CENTRING = 0.2
+#: What a context must score with some name to be taken from a sense whose name is unknown.
+_UNKNOWN_SCORE = 0.3
+#: Names are hardly trusted below the first number of words, and fully from the second.
+_TRUSTED_SIZES, _TRUST = (30_000, 300_000), (0.05, 1.0)
+_MOST_OCCURRENCES = 300
 
-def name_scores(term: Term, pool: ContextSet, background: Background) -> Floats | None:
-    """How like each sense's name each context is: (n_mentions, n_senses), or None if unknown."""
+
+def read_names(term: Term, pool: ContextSet, background: Background) -> Names | None:
+    """Compare each context with each name. None if the notes know none of the names."""
     vocabulary = background.vocabulary
-    words = Words(["" if name == NONE else name for name in term.sense_names])
-    ids = vocabulary.ids(words)
-    known = np.flatnonzero((ids >= 0) & words.is_word)
-    if not len(known) or not len(pool):
+    size = len(vocabulary)
+    names = np.zeros((len(term.senses), size), np.float32)
+    surroundings = names.copy()
+    for j, name in enumerate(term.sense_names):
+        ids = _word_ids("" if name == NONE else name, term, background)
+        known = ids[ids >= 0]
+        names[j, known] = vocabulary.idf[known]
+        surroundings[j] = _surroundings(ids, background)[0]
+        for word in known:
+            counts, n = _surroundings(word[None], background)
+            share = names[j, word] / names[j].sum()
+            surroundings[j] += _BACK_OFF * share * counts / max(n, 5)
+    is_known = names.any(axis=1)
+    if not is_known.any() or not len(pool):
         return None
-    names = np.zeros((len(term.senses), len(vocabulary)), np.float32)
-    names[words.text_of(known), ids[known]] = vocabulary.idf[ids[known]]
-    rows = pool.rows[:, : len(vocabulary)]
-    vectors = background.neighbours
-    return rows @ unit_rows(names).T + unit_rows(rows @ vectors) @ unit_rows(names @ vectors).T
+
+    rows = (pool.near_rows + _FAR * pool.rows)[:, :size]
+    profiles = np.sqrt(surroundings) * vocabulary.idf
+    scores = (
+        _OWN_WORDS * (rows @ unit_rows(names).T)
+        + _TOPIC * _cosines(rows, names, background.topics, background.typical * 0)
+        + _cosines(rows, profiles, background.neighbours, background.typical)
+    )
+    scores -= _CENTRING * scores.mean(axis=0)
+    scores[:, ~is_known] = _UNKNOWN_SCORE
+    trust = np.interp(np.log(background.n_words), np.log(_TRUSTED_SIZES), _TRUST)
+    return Names(scores, is_known, float(trust))
+
+
+def _word_ids(name: str, term: Term, background: Background) -> Ints:
+    """A name's words, or -1 for unknown ones. Numbers and the term itself tell nothing."""
+    words = Words([name])
+    pieces = [
+        i
+        for i in np.flatnonzero(words.is_word)
+        if not (word := words.slice(i, i + 1)).isdecimal() and not term.is_spelling(word)
+    ]
+    return background.vocabulary.ids(words, np.array(pieces, np.intp))
+
+
+def _surroundings(ids: Ints, background: Background) -> tuple[Floats, int]:
+    """The words around a phrase in the notes, counted by nearness, and the number of places."""
+    text, size = background.text, len(background.vocabulary)
+    if not len(ids) or (ids < 0).any():
+        return np.zeros(size), 0
+    places = np.flatnonzero(text == text.dtype.type(ids[0]))
+    for step, word in enumerate(ids[1:], 1):
+        places = places[text.take(places + step, mode="clip") == word]
+    places = places[:: len(places) // _MOST_OCCURRENCES + 1, None]
+    steps = np.arange(NAME_WINDOW)
+    around = text.take(np.hstack([places - 1 - steps, places + len(ids) + steps]), mode="clip")
+    weights = np.tile(np.exp(-steps / 4), 2 * len(places))
+    return np.bincount(around.ravel(), weights, size + 1)[:size], len(places)
+
+
+def _cosines(rows: Floats, others: Floats, vectors: Floats, typical: Floats) -> Floats:
+    """Cosines between bags of words as vectors, leaving out the direction of typical text."""
+    common = unit_rows(typical.astype(np.float32) @ vectors)
+    first, second = (each @ vectors for each in (rows, others))
+    first, second = (unit_rows(each - np.outer(each @ common, common)) for each in (first, second))
+    return first @ second.T
