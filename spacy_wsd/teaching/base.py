@@ -42,13 +42,24 @@ def put_base(workspace: Workspace, nlp: Language) -> None:
         try:
             save(nlp, folder)
         except (AttributeError, TypeError) as error:
+            part = _unsaveable_part(nlp, Path(name))
             raise InputError(
                 f"The pipeline cannot be saved, so a workspace cannot record it: {error}. Teach "
-                "without the component that fails, and add it to the trained pipeline."
+                f"without {part}, and add that to the trained pipeline."
             ) from None
         for path in sorted(folder.rglob("*")):
             archive.write(path, path.relative_to(folder))
     workspace.put("pipeline", zipped.getvalue())
+
+
+def _unsaveable_part(nlp: Language, scratch: Path) -> str:
+    for i, (name, pipe) in enumerate(nlp.components):
+        try:
+            if hasattr(pipe, "to_disk"):
+                pipe.to_disk(scratch / str(i), exclude=["vocab"])
+        except (AttributeError, TypeError):
+            return f"the component {name!r}"
+    return "the part that fails"
 
 
 def get_base(workspace: Workspace) -> Language:

@@ -23,6 +23,13 @@ _FEWEST_SOURCES = 3
 _LEAST_PRECISION = 0.7
 _MOST_TRIED = 30
 
+# Words of time, amount, side and reporting. In a small pool they go with one sense by chance.
+_EVERYDAY = re.compile(
+    r"(second|minute|min|hour|hr|day|night|morning|evening|week|month|year|yr|time|patient|note|"
+    r"show|report|plan|start|continue|change|remain)(s|d|ed)?|today|yesterday|tomorrow|ago|daily|"
+    r"new|old|prior|recent|high|low|mild|moderate|severe|small|large|normal|stable|good|left|right"
+)
+
 
 @dataclass(frozen=True)
 class Hit:
@@ -112,13 +119,18 @@ def _candidates(pool: LivePool, state: TermState, stop_words: Collection[str]) -
         return
     for index, sense in state.labels(pool.indices).items():
         probabilities[index] = [name == sense for name in term.sense_names]
-    known = {str(cue).casefold() for cue in term.cues} | {s.casefold() for s in term.spellings}
+    phrases = [cue.pattern for cue in term.cues if isinstance(cue.pattern, str)]
+    known = set(_WORD.findall(" ".join([*phrases, *term.spellings]).lower()))
     overall = probabilities.mean(axis=0)
     by_sense = defaultdict(list)
     for word, indices in _near_words(pool).items():
         # A word of one or two patients says little, and may be a name.
         is_shared = len({pool.contexts[i].source for i in indices}) >= _FEWEST_SOURCES
-        if is_shared and word not in known and word not in stop_words:
+        if (
+            is_shared
+            and word not in known
+            and not (word in stop_words or _EVERYDAY.fullmatch(word))
+        ):
             shares = (probabilities[indices].sum(axis=0) + overall) / (len(indices) + 1)
             sense = term.sense_names[best := int(shares.argmax())]
             information = len(indices) * float(shares @ np.log((shares + 1e-9) / (overall + 1e-9)))
@@ -140,6 +152,8 @@ def _near_words(pool: LivePool) -> dict[str, list[int]]:
         left, right = max(context.start - _NEAR_CHARACTERS, 0), context.end + _NEAR_CHARACTERS
         words = _WORD.findall(context.text, left, right)
         # The last word may be cut short.
-        for word in {word.lower() for word in words[: -1 if right < len(context.text) else None]}:
+        words = words[: -1 if right < len(context.text) else None]
+        # Two small letters are most often a unit, and two capitals an abbreviation.
+        for word in {word.lower() for word in words if len(word) > 2 or word.isupper()}:
             mentions[word].append(i)
     return mentions

@@ -116,6 +116,7 @@ def audit(report: AuditReport) -> Json:
         "n_drawn": report.n_drawn,
         "n_open": report.n_open,
         "n_skipped": report.n_skipped,
+        "covered": report.covered,
         "stale": report.stale,
     }
 

@@ -11,6 +11,8 @@ import { NONE, OTHER, describe, listedSenses, number, senseLabel } from "./wordi
 
 let choices = new Map(); // the button of each key
 let typed = "";
+let lastTerm = null;
+let isNewTerm = false;
 
 /** 1 to 9, and then 01, 02 and so on. No key begins another, so none needs Enter. */
 function digitsOf(index, nSenses) {
@@ -35,7 +37,8 @@ export function answerKey(key) {
   const keys = (/^\d$/.test(key) ? typed : "") + key;
   const isBegun = (each) => each.startsWith(keys);
   typed = isReady() && !choices.has(keys) && [...choices.keys()].some(isBegun) ? keys : "";
-  for (const [each, element] of choices) element.classList.toggle("begun", !!typed && isBegun(each));
+  for (const [each, element] of choices)
+    element.classList.toggle("begun", !!typed && isBegun(each));
   choices.get(keys)?.click();
   return choices.has(keys) || !!typed;
 }
@@ -47,6 +50,8 @@ export function drawCard() {
   document.body.classList.toggle("auditing", card ? card.is_audit : state.view.audit);
   if (!$("dialog").open) $("main").focus({ preventScroll: true });
   if (!card) return;
+  isNewTerm = !!lastTerm && lastTerm !== card.term && !card.is_audit && !state.isChosen;
+  lastTerm = card.term;
   drawChoices();
   showNote(card);
   const spelling = [...card.text].slice(card.start, card.end).join("");
@@ -69,7 +74,11 @@ export function drawAroundCard() {
   const { latest } = state.overview;
   const said = state.notice ?? (latest && [h("span.tick", "Saved"), describe(latest)]);
   const title = latest && `Undo ${describe(latest)}`;
-  fill($("latest"), h("p", said), latest && button("Undo", undoLatest, { key: "U", kind: "plain", title }));
+  fill(
+    $("latest"),
+    h("p", said),
+    latest && button("Undo", undoLatest, { key: "U", kind: "plain", title }),
+  );
 }
 
 export function undoLatest() {
@@ -81,7 +90,10 @@ function drawChoices() {
   const senses = listedSenses(currentTerm());
   typed = "";
   $("senses").classList.toggle("many", senses.length > 6);
-  fill($("senses"), senses.map(({ name }, i) => choice(name, name, digitsOf(i, senses.length), "sense")));
+  fill(
+    $("senses"),
+    senses.map(({ name }, i) => choice(name, name, digitsOf(i, senses.length), "sense")),
+  );
   fill(
     $("others"),
     choice("Cannot tell", null, "C", "plain"),
@@ -89,7 +101,8 @@ function drawChoices() {
     state.card.is_audit
       ? choice("A sense not listed", OTHER, "O", "plain")
       : button("Add a sense", openSenses, { key: "A", kind: "plain" }),
-    state.isChosen && button("Leave as it is", () => turnTo(state.view), { key: "Esc", kind: "plain" }),
+    state.isChosen &&
+      button("Leave as it is", () => turnTo(state.view), { key: "Esc", kind: "plain" }),
   );
 }
 
@@ -97,11 +110,16 @@ function about() {
   const { earlier, is_audit, is_unfamiliar, note_id } = state.card;
   const { n_drawn, n_open } = state.overview.audit;
   const badges = [
+    isNewTerm && "Another term",
     earlier && `Answered “${senseLabel(earlier.sense)}”`,
-    is_audit && (earlier ? "Audit" : `Audit: ${number(n_drawn - n_open + 1)} of ${number(n_drawn)}`),
+    is_audit &&
+      (earlier ? "Audit" : `Audit: ${number(n_drawn - n_open + 1)} of ${number(n_drawn)}`),
     is_unfamiliar && "Unlike the others: a sense may be missing",
   ];
-  return [badges.map((badge) => badge && h("span.badge", badge)), note_id && h("span", `Note ${note_id}`)];
+  return [
+    badges.map((badge) => badge && h("span.badge", badge)),
+    note_id && h("span", `Note ${note_id}`),
+  ];
 }
 
 function teachingEnd() {
@@ -121,10 +139,20 @@ function auditEnd() {
   if (!state.overview.audit.n_drawn) {
     return [
       h("h1", "Audit this pipeline"),
-      h("p", "You will be shown mentions drawn at random from these notes. The pipeline stays as it is."),
+      h(
+        "p",
+        "You will be shown mentions drawn at random from these notes. The pipeline stays as it is.",
+      ),
       h("div.row", button("Start the audit", openAudit, { kind: "primary" })),
     ];
   }
-  const onward = [button("Save pipeline", openSave, { kind: "primary" }), button("Back to teaching", () => turnTo({}))];
-  return [h("h1", "The audit is complete"), !session.audits_only && h("div.row", onward), auditResult()];
+  const onward = [
+    button("Save pipeline", openSave, { kind: "primary" }),
+    button("Back to teaching", () => turnTo({})),
+  ];
+  return [
+    h("h1", "The audit is complete"),
+    auditResult(),
+    !session.audits_only && h("div.row", onward),
+  ];
 }

@@ -4,12 +4,14 @@ import { $, button, fill, h } from "./dom.js";
 
 const PATIENCE = 200;
 
-let isWorking = false;
-
 export function openDialog(title, ...content) {
   fill(
     $("dialog"),
-    h("div.top", h("h2", { id: "dialog-title" }, title), button("Close", closeDialog, { key: "Esc", kind: "plain" })),
+    h(
+      "div.top",
+      h("h2", { id: "dialog-title" }, title),
+      button("Close", closeDialog, { key: "Esc", kind: "plain" }),
+    ),
     h("div.content", { id: "dialog-content" }, content),
     h("p", { id: "dialog-status", role: "status" }),
   );
@@ -23,30 +25,43 @@ export function closeDialog() {
 }
 
 export function focusFirst(part) {
-  const first = part.querySelector("[autofocus]") ?? part.querySelector("input, select, button");
+  const first =
+    part.querySelector("[autofocus]") ?? part.querySelector("summary, input, select, button");
   (first ?? $("dialog").querySelector("button")).focus();
 }
 
 /** Do one of the dialog's jobs at a time, saying if it is slow and why it failed. */
 export async function work(job, message = () => "Working…") {
-  if (isWorking) return;
-  isWorking = true;
-  const say = (content) => fill($("dialog-status"), content);
+  const status = $("dialog-status");
+  if (status.dataset.working) return;
+  status.dataset.working = "true";
+  fill(status);
   const timer = setInterval(() => {
-    if ($("dialog-status").textContent !== message()) say(h("span.working", message()));
+    if (status.textContent !== message()) fill(status, h("span.working", message()));
   }, PATIENCE);
-  $("dialog").ariaBusy = "true";
-  say();
   try {
     await job();
-    say();
+    fill(status);
   } catch (error) {
-    say(h("span.warning", error.message));
-    if (!$("dialog").open) $("problem").textContent = error.message;
+    fill(status, h("span.warning", error.message));
+    if (!(status.isConnected && $("dialog").open)) $("problem").textContent = error.message;
   } finally {
     clearInterval(timer);
-    isWorking = false;
-    $("dialog").ariaBusy = "false";
+    delete status.dataset.working;
+  }
+}
+
+/** Keep the dialog open until a long job ends, since the card can take no answer meanwhile. */
+export async function holdingOpen(job) {
+  const hold = (event) => event.key === "Escape" && event.preventDefault();
+  const close = $("dialog").querySelector("button");
+  close.disabled = true;
+  document.addEventListener("keydown", hold);
+  try {
+    await job;
+  } finally {
+    close.disabled = false;
+    document.removeEventListener("keydown", hold);
   }
 }
 

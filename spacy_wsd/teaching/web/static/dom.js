@@ -41,7 +41,10 @@ export function input(properties) {
 
 /** A drop-down list of [value, label] pairs. */
 export function select(options, properties = {}) {
-  const list = h("select", options.map(([value, label]) => h("option", { value }, label)));
+  const list = h(
+    "select",
+    options.map(([value, label]) => h("option", { value }, label)),
+  );
   return Object.assign(list, properties);
 }
 

@@ -16,38 +16,70 @@ function line(mention, label, onAnswered) {
 }
 
 /** Search a term's mentions. Once a hit is answered, the list returns at that hit. */
-export function openSearch({ term = currentTerm().name, keyword = "", limit = PAGE, at = -1 } = {}) {
+export function openSearch({
+  term = currentTerm().name,
+  keyword = "",
+  limit = PAGE,
+  at = -1,
+} = {}) {
   const terms = select(termOptions(), { value: term });
   const words = input({ type: "search", value: keyword, required: true, autofocus: true });
-  const results = h("div", h("p.quiet", "Look for a word that goes with a rare sense, then pick a hit to answer it."));
+  const results = h(
+    "div",
+    h("p.quiet", "Look for a word that goes with a rare sense, then pick a hit to answer it."),
+  );
 
   async function search(limit, at = -1) {
     const query = { term: terms.value, keyword: words.value, limit };
     const { hits, has_more } = await call("search", query);
     const rows = hits.map((hit, i) => {
-      const label = hit.sense ? h("span.tick", senseLabel(hit.sense)) : h("span.quiet", "Not answered");
+      const label = hit.sense
+        ? h("span.tick", senseLabel(hit.sense))
+        : h("span.quiet", "Not answered");
       return line(hit, label, () => openSearch({ ...query, at: i }));
     });
     fill(
       results,
-      rows.length ? h("ul.lines", rows.map((row) => h("li", row))) : h("p.quiet", `No mention of ${query.term} has “${query.keyword}” near it.`),
+      rows.length
+        ? h(
+            "ul.lines",
+            rows.map((row) => h("li", row)),
+          )
+        : h("p.quiet", `No mention of ${query.term} has “${query.keyword}” near it.`),
       has_more && button("Show more", () => work(() => search(limit + PAGE, limit))),
     );
     rows[at]?.focus();
   }
 
-  const fields = [field("Mentions of", terms), field("near the words", words), h("button.primary", "Search")];
-  openDialog("Search the notes", form(() => work(() => search(PAGE)), fields), results);
+  const fields = [
+    field("Mentions of", terms),
+    field("near the words", words),
+    h("button.primary", "Search"),
+  ];
+  openDialog(
+    "Search the notes",
+    form(() => work(() => search(PAGE)), fields),
+    results,
+  );
   if (keyword) work(() => search(limit, at));
 }
 
 export function openHistory() {
-  const terms = select([["", "All terms"], ...termOptions()], { onchange: () => work(() => list(PAGE)) });
+  const terms = select([["", "All terms"], ...termOptions()], {
+    onchange: () => work(() => list(PAGE)),
+  });
   const results = h("div");
 
   function row(action, limit) {
-    const when = new Date(action.at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-    const label = h("span.what", describe(action), h("small", action.can_undo ? `${action.who}, ${when}` : "From a file"));
+    const when = new Date(action.at).toLocaleString([], {
+      dateStyle: "medium",
+      timeStyle: "short",
+    });
+    const label = h(
+      "span.what",
+      describe(action),
+      h("small", action.can_undo ? `${action.who}, ${when}` : "From a file"),
+    );
     async function takeBack() {
       await undo(action.number);
       await list(limit, 0);
@@ -55,7 +87,11 @@ export function openHistory() {
     return h(
       "li",
       action.mention ? line(action.mention, label) : h("div.line", label),
-      action.can_undo && button("Undo", () => work(takeBack), { kind: "link", ariaLabel: `Undo ${describe(action)}` }),
+      action.can_undo &&
+        button("Undo", () => work(takeBack), {
+          kind: "link",
+          ariaLabel: `Undo ${describe(action)}`,
+        }),
     );
   }
 
@@ -70,6 +106,10 @@ export function openHistory() {
     if (rows[at]) focusFirst(rows[at]);
   }
 
-  openDialog("Earlier answers", h("div.row.ends", field("Show", terms), h("p.quiet", "Pick an answer to change it.")), results);
+  openDialog(
+    "Earlier answers",
+    h("div.row.ends", field("Show", terms), h("p.quiet", "Pick an answer to change it.")),
+    results,
+  );
   work(() => list(PAGE, 0));
 }

@@ -30,7 +30,12 @@ const TOOLS = [
   { key: "E", help: "See and change earlier answers.", run: openHistory, label: "Earlier answers" },
   { key: "T", help: "Choose a term to stay on.", run: focusTerms, teaches: true },
   { key: "A", help: "Add, rename or merge senses.", run: openSenses, teaches: true },
-  { key: "K", help: "Add or remove cues: key words that point to a sense.", run: openCues, teaches: true },
+  {
+    key: "K",
+    help: "Add or remove cues: key words that point to a sense.",
+    run: openCues,
+    teaches: true,
+  },
   { key: "M", help: "Measure accuracy with an audit.", run: openAudit },
   { key: "?", help: "Show this help.", run: openHelp, label: "Help" },
   { key: "P", help: "Save the pipeline.", run: openSave, label: "Save pipeline", teaches: true },
@@ -39,12 +44,28 @@ const TOOLS = [
 const tools = () => TOOLS.filter(({ teaches }) => !(teaches && session.audits_only));
 
 function openHelp() {
-  const keys = [...ANSWERING, ...(session.audits_only ? [] : HIGHLIGHTING), ...tools().map(({ key, help }) => [key, help])];
+  const keys = [
+    ...ANSWERING,
+    ...(session.audits_only ? [] : HIGHLIGHTING),
+    ...tools().map(({ key, help }) => [key, help]),
+  ];
   openDialog(
     "Help",
-    h("p", "Say what the marked term means in each note. Every answer is saved as you give it, so you can stop at any time."),
-    !session.audits_only && h("p", "The model asks about the mentions that teach it most, so expect hard ones. A term is ", h("b", "settled"), " once more answers have stopped changing the model’s mind. Only an audit tells how often it is right."),
-    h("dl.keys", keys.map(([key, help]) => [h("dt", h("kbd", key)), h("dd", help)])),
+    h(
+      "p",
+      "Say what the marked term means in each note. Every answer is saved as you give it, so you can stop at any time.",
+    ),
+    !session.audits_only &&
+      h(
+        "p",
+        "The model asks about the mentions that teach it most, so expect hard ones. A term is ",
+        h("b", "settled"),
+        " once more answers have stopped changing the model’s mind. Only an audit tells how often it is right.",
+      ),
+    h(
+      "dl.keys",
+      keys.map(([key, help]) => [h("dt", h("kbd", key)), h("dd", help)]),
+    ),
   );
 }
 
@@ -78,4 +99,9 @@ await deliverLeftovers().catch((error) => (leftoverError = error));
 await begin({ audit: session.audits_only, term: null });
 if (leftoverError) showProblem(new Error(`An unsent answer was refused. ${leftoverError.message}`));
 const labelled = state.overview ? tools().filter(({ label }) => label) : [];
-fill($("tools"), labelled.map(({ key, label, run }) => button(label, run, { key, kind: key === "P" ? null : "plain" })));
+fill(
+  $("tools"),
+  labelled.map(({ key, label, run }) =>
+    button(label, run, { key, kind: key === "P" ? null : "plain" }),
+  ),
+);

@@ -42,7 +42,7 @@ function nearContext() {
   const breaks = [...text.matchAll(BREAK)].map((found) => found.index + found[0].length);
   const spaces = [...text.matchAll(/\s+|(?<=[,;])(?=\p{L})/gu)].map((s) => s.index + s[0].length);
   const within = (distance) => distance >= NEAR.least && distance <= NEAR.most;
-  const left = [0, ...breaks].findLast((at) => at ? within(start - at) : start <= NEAR.most);
+  const left = [0, ...breaks].findLast((at) => (at ? within(start - at) : start <= NEAR.most));
   const right = [...breaks, text.length].find((at) =>
     at < text.length ? within(at - end) : at - end <= NEAR.most,
   );
@@ -74,7 +74,12 @@ function stretch(selector, from, to) {
 
 function draw(warning) {
   const [left, right] = near;
-  fill($("note"), stretch("p.far", 0, left), stretch("p.near", left, right), stretch("p.far", right, text.length));
+  fill(
+    $("note"),
+    stretch("p.far", 0, left),
+    stretch("p.near", left, right),
+    stretch("p.far", right, text.length),
+  );
   const chips = highlights.map((span) => {
     const marked = text.slice(...span);
     const ariaLabel = `Remove the highlight ${marked}`;
@@ -86,9 +91,22 @@ function draw(warning) {
 function hint() {
   const key = (name) => h("kbd", name);
   if (!isMarkable) return "Drawn at random. Your answer measures the model, and does not teach it.";
-  if (cursor) return [key("Enter"), " highlights, ", key("Shift"), " + arrow takes in more words, ", key("Esc"), " leaves"];
+  if (cursor)
+    return [
+      key("Enter"),
+      " highlights, ",
+      key("Shift"),
+      " + arrow takes in more words, ",
+      key("Esc"),
+      " leaves",
+    ];
   if (highlights.length) return "Now pick the sense. Each highlight becomes a cue for it.";
-  return ["If certain words tell you, drag over them first, or reach them with ", key("←"), " ", key("→")];
+  return [
+    "If certain words tell you, drag over them first, or reach them with ",
+    key("←"),
+    " ",
+    key("→"),
+  ];
 }
 
 function centre() {
@@ -103,7 +121,9 @@ function mark(span) {
   if (whole[1] - whole[0] > LONGEST_HIGHLIGHT) {
     return draw("That is too long for a cue. Highlight only the few words that tell the sense.");
   }
-  highlights = [...highlights.filter((each) => !overlap(each, span)), whole].sort((a, b) => a[0] - b[0]);
+  highlights = [...highlights.filter((each) => !overlap(each, span)), whole].sort(
+    (a, b) => a[0] - b[0],
+  );
   draw();
 }
 
@@ -118,7 +138,10 @@ export function highlightKey({ key, shiftKey, repeat }) {
   if (isLocked || !isMarkable || !words.length) return false;
   const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
   if (step) {
-    const beside = step < 0 ? words.findLastIndex((w) => w[0] < mention[0]) : words.findIndex((w) => w[1] > mention[1]);
+    const beside =
+      step < 0
+        ? words.findLastIndex((w) => w[0] < mention[0])
+        : words.findIndex((w) => w[1] > mention[1]);
     const atEdge = step < 0 ? 0 : words.length - 1;
     const head = cursor ? cursor.head + step : beside;
     const kept = words[head] ? head : atEdge;
@@ -157,7 +180,10 @@ function markSelection() {
   if (isLocked || !isMarkable || selection.isCollapsed) return;
   if (!$("note").contains(selection.anchorNode)) return;
   const range = selection.getRangeAt(0);
-  const span = [offsetOf(range.startContainer, range.startOffset), offsetOf(range.endContainer, range.endOffset)];
+  const span = [
+    offsetOf(range.startContainer, range.startOffset),
+    offsetOf(range.endContainer, range.endOffset),
+  ];
   const touched = words.filter((word) => overlap(word, span));
   selection.removeAllRanges();
   cursor = null;

@@ -1,6 +1,6 @@
 // The side panel: the terms and their progress, one term's senses and cues, and the audit.
 
-import { auditSummary, openAudit } from "./audit.js";
+import { auditSummary, isUnderWay, openAudit } from "./audit.js";
 import { session } from "./connection.js";
 import { openCues } from "./cues.js";
 import { $, button, fill, h } from "./dom.js";
@@ -8,8 +8,8 @@ import { openSenses } from "./senses.js";
 import { currentTerm, state, turnTo } from "./state.js";
 import { count, senseLabel } from "./wording.js";
 
-const MOST_CUES = 5;
-const SETTLED = "The last five answers changed almost nothing. That does not prove the senses right.";
+const SETTLED =
+  "The last five answers changed almost nothing. That does not prove the senses right.";
 
 export function drawPanel() {
   const isBlind = state.view.audit || !!state.card?.is_audit;
@@ -39,19 +39,43 @@ function termRow(term, isBlind) {
     ariaCurrent: !isBlind && term === currentTerm() ? "true" : null,
     onclick: () => turnTo({ term: term.name }),
   };
-  return h("li", h("button.term", properties, h("b", term.name), h("span", count(term.n_answers, "answer")), status(term)));
+  return h(
+    "li",
+    h(
+      "button.term",
+      properties,
+      h("b", term.name),
+      h("span", count(term.n_answers, "answer")),
+      status(term),
+    ),
+  );
 }
 
 function drawTerms(isBlind) {
   const { terms } = state.overview;
   const scrolled = $("terms").querySelector("ul")?.scrollTop ?? 0;
-  const list = h("ul", { onkeydown: moveInList }, terms.map((term) => termRow(term, isBlind)));
+  const list = h(
+    "ul",
+    { onkeydown: moveInList },
+    terms.map((term) => termRow(term, isBlind)),
+  );
   const settled = `${terms.filter((term) => term.is_settled).length} of ${terms.length} settled`;
   fill(
     $("terms"),
     h("div.title", h("h2", "Terms"), !session.audits_only && h("span", settled)),
     list,
-    state.view.term && h("p.pinned", `Staying on ${state.view.term}. `, button("Any term", () => turnTo({}), { kind: "link" })),
+    !isBlind &&
+      terms.every((term) => term.is_settled || term.n_open === 0 || !term.n_mentions) &&
+      h(
+        "p.tick",
+        "More answers would change little. It is a good time to measure accuracy, and save.",
+      ),
+    state.view.term &&
+      h(
+        "p.pinned",
+        `Staying on ${state.view.term}. `,
+        button("Any term", () => turnTo({}), { kind: "link" }),
+      ),
   );
   // Only the list scrolls: in a narrow window, the card would otherwise leave the screen.
   const row = list.querySelector("[aria-current]");
@@ -68,32 +92,38 @@ function moveInList(event) {
 
 function drawTerm(term) {
   const rows = term.senses.map(({ name, n_answers }) => {
-    const cues = term.cues.filter((cue) => cue.sense === name).map((cue) => cue.text).reverse();
-    const more = cues.length > MOST_CUES ? `, and ${cues.length - MOST_CUES} more` : "";
+    const cues = term.cues
+      .filter((cue) => cue.sense === name)
+      .map((cue) => cue.text)
+      .reverse();
     return h(
       "li",
       h("div.title", h("span.name", senseLabel(name)), h("span", count(n_answers, "answer"))),
-      h("p.cues", cues.length ? cues.slice(0, MOST_CUES).join(", ") + more : "No cues yet"),
+      h("p.cues", cues.join(" · ") || "No cues yet"),
     );
   });
   fill(
     $("term"),
     h("div.title", h("h2", "Senses and cues of ", h("span.name", term.name))),
     h("ul", rows),
-    h("div.row", button("Senses", openSenses, { key: "A" }), button("Cues", openCues, { key: "K" })),
+    h(
+      "div.row",
+      button("Senses", openSenses, { key: "A" }),
+      button("Cues", openCues, { key: "K" }),
+    ),
   );
 }
 
 function drawAccuracy() {
-  const { n_drawn, n_open } = state.overview.audit;
-  const isUnderWay = state.view.audit && n_open > 0;
+  const { n_drawn } = state.overview.audit;
   fill(
     $("accuracy"),
     h("div.title", h("h2", "Accuracy")),
-    // A running figure would tell the expert whether the model agreed with the last answer.
-    isUnderWay
-      ? [h("progress", { max: n_drawn, value: n_drawn - n_open, ariaLabel: "Audit" }), h("p", "Hidden while you audit.")]
-      : auditSummary(),
-    h("div.row", button(n_drawn ? "Audit" : "Measure it", openAudit, { key: "M" }), isUnderWay && !session.audits_only && button("Back to teaching", () => turnTo({}))),
+    auditSummary(),
+    h(
+      "div.row",
+      button(n_drawn ? "Audit" : "Measure it", openAudit, { key: "M" }),
+      isUnderWay() && !session.audits_only && button("Back to teaching", () => turnTo({})),
+    ),
   );
 }

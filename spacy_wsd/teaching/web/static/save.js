@@ -2,7 +2,7 @@
 
 import { session } from "./connection.js";
 import { removable } from "./cues.js";
-import { closeDialog, openDialog, work } from "./dialog.js";
+import { closeDialog, holdingOpen, openDialog, work } from "./dialog.js";
 import { button, h } from "./dom.js";
 import { change, state } from "./state.js";
 
@@ -11,21 +11,30 @@ function highlightedCues(draw, introduction) {
     const shown = cues.filter((cue) => cue.from_highlight).map((cue) => draw(name, cue));
     return shown.length ? [h("dt", name), h("dd", shown)] : [];
   });
-  if (!rows.length) return h("p", "It holds the terms, senses and cues, and no words of the notes.");
+  if (!rows.length)
+    return h("p", "It holds the terms, senses and cues, and no words of the notes.");
   return [h("p", introduction), h("dl", rows)];
 }
 
 export function openSave() {
-  const save = () => change("save").then(showSaved);
+  const save = () => holdingOpen(change("save")).then(showSaved);
   const slow = () => "Saving. With many notes, this takes a few minutes.";
   openDialog(
     "Save the pipeline",
-    h("p", "Your answers are saved already. This writes what has been learnt from them to ", h("code", session.output), ", in place of any pipeline that is there."),
+    h(
+      "p",
+      "Your answers are saved already. This writes what has been learnt from them to ",
+      h("code", session.output),
+      ", in place of any pipeline that is there.",
+    ),
     highlightedCues(
       (term, cue) => removable(term, cue, openSave),
       "These cues came from highlights, so they are words of a note and will be in the pipeline. Remove any that could identify a patient.",
     ),
-    h("div.row", button("Save", () => work(save, slow), { kind: "primary", autofocus: true })),
+    h(
+      "div.row",
+      button("Save", () => work(save, slow), { kind: "primary", autofocus: true }),
+    ),
   );
 }
 
@@ -33,7 +42,10 @@ function showSaved() {
   openDialog(
     "The pipeline is saved",
     h("p", "It is in ", h("code", session.output), "."),
-    highlightedCues((_, cue) => h("mark", cue.text), "It holds these words of the notes, which came from highlights:"),
+    highlightedCues(
+      (_, cue) => h("mark", cue.text),
+      "It holds these words of the notes, which came from highlights:",
+    ),
     h("div.row", button("Done", closeDialog, { kind: "primary" })),
   );
 }

@@ -15,8 +15,16 @@ export function openSenses() {
   }
   openDialog(
     `Senses of ${term.name}`,
-    form(() => work(add), field("New sense", name), field("Code (optional)", code), h("button.primary", "Add")),
-    h("ul.lines", listedSenses(term).map((sense) => row(term, sense))),
+    form(
+      () => work(add),
+      field("New sense", name),
+      field("Code (optional)", code),
+      h("button.primary", "Add"),
+    ),
+    h(
+      "ul.lines",
+      listedSenses(term).map((sense) => row(term, sense)),
+    ),
   );
 }
 
@@ -24,22 +32,38 @@ function row(term, sense) {
   const item = h("li");
 
   function edit(request, values, ...fields) {
-    const submit = () => change(request, { term: term.name, sense: sense.name, ...values() }).then(openSenses);
-    fill(item, form(() => work(submit), fields, button("Cancel", openSenses)));
+    const submit = () =>
+      change(request, { term: term.name, sense: sense.name, ...values() }).then(openSenses);
+    fill(
+      item,
+      form(() => work(submit), fields, button("Cancel", openSenses)),
+    );
     focusFirst(item);
   }
 
   function rename() {
     const name = input({ required: true, value: sense.name });
-    edit("rename_sense", () => ({ name: name.value }), field(`Rename “${sense.name}” to`, name), h("button.primary", "Rename"));
+    edit(
+      "rename_sense",
+      () => ({ name: name.value }),
+      field(`Rename “${sense.name}” to`, name),
+      h("button.primary", "Rename"),
+    );
     name.select();
   }
 
   function merge() {
-    const others = [...listedSenses(term).map(({ name }) => name), NONE].filter((name) => name !== sense.name);
+    const others = [...listedSenses(term).map(({ name }) => name), NONE].filter(
+      (name) => name !== sense.name,
+    );
     const into = select(others.map((name) => [name, senseLabel(name)]));
     const label = `Give the answers and cues of “${sense.name}” to`;
-    edit("merge_senses", () => ({ into: into.value }), field(label, into), h("button.primary", "Merge"));
+    edit(
+      "merge_senses",
+      () => ({ into: into.value }),
+      field(label, into),
+      h("button.primary", "Merge"),
+    );
   }
 
   const details = [count(sense.n_answers, "answer"), sense.kb_id].filter(Boolean).join(" · ");

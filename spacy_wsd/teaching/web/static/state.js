@@ -25,7 +25,8 @@ export const changes = new EventTarget();
 let readingTimer;
 
 export const termNamed = (name) => state.overview.terms.find((term) => term.name === name);
-export const currentTerm = () => termNamed(state.card?.term ?? state.view.term) ?? state.overview.terms[0];
+export const currentTerm = () =>
+  termNamed(state.card?.term ?? state.view.term) ?? state.overview.terms[0];
 export const isReady = () => document.body.hasAttribute("data-ready");
 
 /** Take in a reply of the server. */
@@ -70,6 +71,7 @@ function checkIdle() {
 export function showProblem(error) {
   $("problem").textContent = error.message;
   if (state.overview) changes.dispatchEvent(new Event("overview"));
+  else $("end").hidden = true;
 }
 
 export async function begin(view) {

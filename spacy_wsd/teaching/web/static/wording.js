@@ -43,5 +43,8 @@ export function describe({ kind, term, sense, new_name, cue, highlights }) {
 /** A line of a note around a mention. */
 export function snippet({ parts }) {
   const tags = { mention: "b.mention", match: "mark" };
-  return h("span.snippet", parts.map(([text, role]) => (role ? h(tags[role], text) : text)));
+  return h(
+    "span.snippet",
+    parts.map(([text, role]) => (role ? h(tags[role], text) : text)),
+  );
 }

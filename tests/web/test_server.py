@@ -1,0 +1,119 @@
+"""Who may use the server, and what it makes of bad requests."""
+
+import pytest
+
+from spacy_wsd import ActiveLearner
+from spacy_wsd.teaching.web.address import Address
+from spacy_wsd.teaching.web.page import REQUESTS, Page
+from spacy_wsd.teaching.web.server import make_app
+
+ADDRESS = Address(8123)
+OWN = {"Host": "127.0.0.1:8123", "Authorization": f"Bearer {ADDRESS.token}"}
+
+
+@pytest.fixture
+def learner(workspace):
+    with ActiveLearner.open(workspace, who="expert") as learner:
+        yield learner
+
+
+@pytest.fixture
+def client(learner, workspace, tmp_path):
+    page = Page(learner, workspace, tmp_path / "model", "expert")
+    return make_app(page, ADDRESS, "ticket").test_client()
+
+
+def post(client, request, headers=OWN, /, **values):
+    return client.post(f"/api/{request}", json=values, headers=headers)
+
+
+def answer(client, **changes):
+    card = post(client, "ask", view={}).json["card"]
+    values = {"id": "1", "view": {}, "term": "RA", "key": card["key"], "sense": "room air"}
+    return post(client, "answer", **values | {"highlights": [], "replaces": None} | changes)
+
+
+def test_every_request_needs_the_token(client):
+    for token in ("", "Bearer ", "Bearer é", f"Bearer {ADDRESS.token[:-1]}"):
+        for name in REQUESTS:
+            assert post(client, name, OWN | {"Authorization": token}).status_code == 403
+    assert client.get("/", headers=OWN).status_code == 403
+    assert client.get(f"/?token={ADDRESS.token}", headers=OWN).status_code == 200
+
+
+@pytest.mark.parametrize(
+    "header, value, status",
+    [
+        ("Host", "localhost:8123", 200),
+        ("Origin", "http://127.0.0.1:8123", 200),
+        ("Host", "other.example:8123", 403),
+        ("Host", "127.0.0.1:8124", 403),
+        ("Origin", "http://other.example", 403),
+        ("Origin", "http://127.0.0.1:8124", 403),
+        ("Origin", "null", 403),
+    ],
+)
+def test_only_its_own_host_and_origin_are_served(client, header, value, status):
+    assert post(client, "ping", OWN | {header: value}).status_code == status
+
+
+def test_a_ticket_opens_the_page_once(client):
+    assert client.get("/open/other", headers=OWN).status_code == 403
+    assert client.get("/open/ticket", headers=OWN).location == ADDRESS.url
+    assert client.get("/open/ticket", headers=OWN).status_code == 403
+
+
+def test_nothing_may_be_cached_or_loaded_from_elsewhere(client):
+    paths = [f"/?token={ADDRESS.token}", "/", "/static/main.js"]
+    for response in [post(client, "ask", view={}), *(client.get(p, headers=OWN) for p in paths)]:
+        assert response.headers["Cache-Control"] == "no-store"
+        assert response.headers["Content-Security-Policy"].startswith("default-src 'none'")
+
+
+def test_bad_requests_are_refused_and_change_nothing(client, learner):
+    for changes in [
+        {"sense": "no such sense"},
+        {"sense": 1},
+        {"sense": "\ud800"},
+        {"key": "1"},
+        {"key": "x"},
+        {"term": "XX"},
+        {"highlights": [[0, 10**6]]},
+        {"highlights": "all"},
+        {"who": "someone else"},
+        {"id": ""},
+    ]:
+        assert answer(client, **changes).status_code == 400, changes
+    assert client.post("/api/ask", json=[], headers=OWN).status_code == 400
+    assert post(client, "save", output="elsewhere").status_code == 400
+    assert post(client, "_overview").status_code == 404
+    assert learner.history() == []
+
+
+def test_a_failure_is_logged_without_its_message(client, learner, monkeypatch, caplog):
+    text = learner.ask().text
+    monkeypatch.setattr(learner, "ask", lambda term: {}[text])
+    response = post(client, "ask", view={})
+    assert response.status_code == 500
+    assert "KeyError" in caplog.text
+    assert text not in caplog.text + response.text
+
+
+def test_the_history_has_each_answer_once_under_its_present_name(client, learner):
+    question = learner.ask()
+    learner.answer(question, "rheumatoid arthritis")
+    learner.answer(question, "room air")
+    learner.rename_sense("RA", "room air", "air")
+    actions = post(client, "history", term=None, limit=5).json["actions"]
+    assert [(a["kind"], a["sense"]) for a in actions] == [("rename", "room air"), ("answer", "air")]
+
+
+def test_patterns_read_as_words(client, learner):
+    text = "Temp 37.5C on RA"
+    span = {"start": 14, "end": 16, "label": "room air", "highlights": [{"start": 0, "end": 10}]}
+    learner.import_answers([{"text": text, "spans": [span]}])
+    learner.add_cue(
+        "RA", "room air", [{"lower": {"IN": ["on", "to"]}}, {"OP": "?"}, {"ORTH": "RA"}]
+    )
+    cues = post(client, "ask", view={}).json["overview"]["terms"][0]["cues"]
+    assert [cue["text"] for cue in cues] == ["temp [number]c", "on/to ([any word]) RA"]
