@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -20,7 +21,7 @@ from spacy_wsd.formats.folders import TEXT_SUFFIXES, NoteFiles
 from spacy_wsd.formats.grids import is_header
 from spacy_wsd.formats.msh import read_msh
 from spacy_wsd.formats.prodigy import is_answer
-from spacy_wsd.formats.reader import rows_and_errors
+from spacy_wsd.formats.reader import JSON_SUFFIXES, rows_and_errors
 from spacy_wsd.formats.records import doc_to_dict, records_and_errors
 from spacy_wsd.formats.rows import OnError, Row, column_key, is_missing, without_errors
 from spacy_wsd.text.records import MAX_NOTE_LENGTH, Record
@@ -74,8 +75,19 @@ def read_notes(
 def notes_and_errors(files: NoteFiles, columns: Columns) -> Iterator[Record | InputError]:
     """Like `read_notes`, but yield the error for each bad row or file in its place."""
     return records_and_errors(
-        row for path, name in files for row in _read_file(path, name, columns)
+        row for path, name in _answers_first(files) for row in _read_file(path, name, columns)
     )
+
+
+def _answers_first(files: NoteFiles) -> Iterator[tuple[Path, str]]:
+    """Prodigy's answers must be known before their notes pass, to label them."""
+    answers = {}
+    for path, name in files:
+        with suppress(InputError):  # it is reported when the file is read
+            if suffix_of(path) in JSON_SUFFIXES and is_answer(next(rows_and_errors(path, ()), 0)):
+                answers[path] = name
+    yield from answers.items()
+    yield from ((path, name) for path, name in files if path not in answers)
 
 
 def _read_file(path: Path, name: str, columns: Columns) -> Iterator[Row | InputError]:

@@ -37,7 +37,7 @@ def test_training_gives_the_live_model(prodigy, teach, train, ward, learners, tm
     server.give_answers([server.answered(first, ward.ARTHRITIS, ["methotrexate"])])
     server.give_answers([server.answered(card, ward.expert(card)) for card in cards[2:8]])
 
-    report = train(prodigy.db_out("ra"), tmp_path / "notes.jsonl")
+    report = train(tmp_path / "notes.jsonl", prodigy.db_out("ra"))
     assert "Notes: 30. Mentions: 31. Labels: 7." in report and "RA: methotrexate\n" in report
     trained = spacy.load(tmp_path / "model")
     for text in "oxygen RA", "RA on methotrexate", "RA on day 3":
