@@ -114,6 +114,10 @@ def _figure(n_panels: int, path: Path) -> Iterator[Any]:
         axes.spines[["top", "right"]].set_visible(False)
         handles, labels = axes.get_legend_handles_labels()
         lines.update(zip(labels, handles, strict=True))
-    figure.legend(lines.values(), lines.keys(), loc="outside center right", frameon=False)
+    known = [label for label, _, _ in _STYLES.values() if label in lines]
+    labels = list(dict.fromkeys([*known, *lines]))
+    figure.legend(
+        [lines[label] for label in labels], labels, loc="outside center right", frameon=False
+    )
     with atomic_path(path) as draft:
         figure.savefig(draft, dpi=110, metadata={"Software": None})

@@ -60,6 +60,7 @@ ABLATIONS: dict[str, tuple[dict[str, Any], tuple[str, ...]]] = {
     "typical-questions": ({"typical_answers": 0}, ("answers",)),
     "cue-prior": ({"cue_prior": 0.0}, ("cue",)),
     "overruling": ({"overruling": 0.0}, ("cue", "wrong-cue")),
+    "cue-fading": ({"cue_answers": 0.0}, ("cue", "wrong-cue")),
     "definitions": ({"definitions_weight": 0.0}, ("names",)),
 }
 
