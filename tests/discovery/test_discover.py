@@ -125,7 +125,9 @@ def test_table_trains_a_pipeline_as_it_is(found, notes):
     wsd = nlp.add_pipe("informed_wsd")
     wsd.add_senses(found.rows())
     wsd.fit(notes)
-    texts = ["Echo shows RA thrombus.", "RA flare, on methotrexate.", "cage and BG sponge, fusion"]
+    cases = [("right atrium", "RA"), ("rheumatoid arthritis", "RA"), ("bone graft", "BG")]
+    texts = [sentences(topic, term, 50)[-1] for topic, term in cases]
+    assert set(texts).isdisjoint(notes)
     senses = [nlp(text)._.mentions[0]["sense"] for text in texts]
     assert senses == ["right atrium", "rheumatoid arthritis", None]
 
