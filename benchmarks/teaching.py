@@ -1,6 +1,5 @@
 """Measure the active learner. Each command prints one table of docs/teaching.md.
 
-    python benchmarks/teaching.py speed    a workspace of 40 terms with 5,000 mentions each
     python benchmarks/teaching.py refit    one answer, beside scikit-learn's refit
     python benchmarks/teaching.py terms    choosing the term, against taking terms in turn
     python benchmarks/teaching.py audit    how often the audit's interval holds the truth
@@ -8,14 +7,10 @@
 WSD_CORPORA names the folder of corpora.
 """
 
-import multiprocessing
 import os
 import random
-import resource
-import tempfile
 import time
 from collections import defaultdict
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from itertools import chain, cycle
 from pathlib import Path
@@ -72,70 +67,6 @@ def spliced(n_terms, n_mentions):
     return nlp, notes()
 
 
-def timed_answer(learner, question, term=None):
-    """The next question, and the wall and CPU time from the answer to it."""
-    wall, cpu = time.perf_counter(), time.thread_time()
-    learner.answer(question, question.note_id.split()[-1])
-    question = learner.ask(term)
-    if term is None:
-        learner.progress()
-    return question, (time.perf_counter() - wall, time.thread_time() - cpu)
-
-
-def peak_memory():
-    return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB"
-
-
-def create(path, n_terms, n_mentions):
-    start = time.process_time()
-    ActiveLearner(*spliced(n_terms, n_mentions), path).close()
-    return [
-        ["reading the notes into a workspace, CPU", f"{time.process_time() - start:.0f} s"],
-        ["peak memory while reading", peak_memory()],
-        ["size of the workspace", f"{path.stat().st_size / 2**20:.0f} MB"],
-    ]
-
-
-def teach(path, n_answers):
-    with ActiveLearner.open(path) as learner:
-        question, times = learner.ask(), []
-        for _ in range(n_answers):
-            learner.warm().join()  # while the expert reads
-            question, seconds = timed_answer(learner, question)
-            times.append(seconds)
-    wall, cpu = zip(*times, strict=True)
-    return [
-        ["answer to next question and progress, median and 95th centile", ", ".join(spread(wall))],
-        ["the same, CPU", ", ".join(spread(cpu))],
-        [f"peak memory over {n_answers} answers", peak_memory()],
-    ]
-
-
-def reopen(path):
-    wall, cpu = time.perf_counter(), time.process_time()
-
-    def so_far():
-        return f"{time.perf_counter() - wall:.1f} s ({time.process_time() - cpu:.1f} s CPU)"
-
-    with ActiveLearner.open(path) as learner:
-        learner.progress()
-        rows = [["reopening, to every term's progress", so_far()]]
-        learner.ask()
-        return [*rows, ["reopening, to the first question", so_far()]]
-
-
-@app.command()
-def speed(n_terms: int = 40, n_mentions: int = 5000, n_answers: int = 200):
-    """Make a large workspace, teach it and reopen it, each in a new process."""
-    spawn, rows = multiprocessing.get_context("spawn"), []
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "large.db")
-        for step, *arguments in [(create, n_terms, n_mentions), (teach, n_answers), (reopen,)]:
-            with ProcessPoolExecutor(1, spawn) as process:
-                rows += process.submit(step, path, *arguments).result()
-    print_table([f"{n_terms} terms, {n_mentions:,} mentions each", "measured"], rows)
-
-
 @app.command()
 def refit(n_answers: int = 50):
     """CPU time from an answer to the next question, on pools of three sizes."""
@@ -152,8 +83,10 @@ def refit(n_answers: int = 50):
         features = TfidfVectorizer().fit_transform(texts)
         for _ in range(n_answers):
             labels[question.index] = question.note_id.split()[-1]
-            question, (_, seconds) = timed_answer(learner, question, term)
-            ours.append(seconds)
+            start = time.thread_time()
+            learner.answer(question, labels[question.index])
+            question = learner.ask(term)
+            ours.append(time.thread_time() - start)
             if len(set(labels.values())) > 1:
                 start = time.thread_time()
                 model = LogisticRegression().fit(features[list(labels)], list(labels.values()))

@@ -48,7 +48,13 @@ def teach(
     ] = None,
     port: Annotated[
         int | None,
-        typer.Option(min=0, max=65535, metavar="N", show_default="the last one, or any free one"),
+        typer.Option(
+            min=0,
+            max=65535,
+            metavar="N",
+            help="The port on 127.0.0.1.",
+            show_default="the last one, or any free one",
+        ),
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
     text_column: options.TextColumn = "text",

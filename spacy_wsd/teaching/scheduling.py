@@ -51,7 +51,7 @@ def progress(models: Models, term: str) -> Progress:
     if summary:
         since = len(state.answers) + len(state.skipped) - summary.n_handled
         n_open = max(summary.n_open - since, 0)
-        change = summary.change if summary.revision == state.revision else None
+        change = summary.change if summary.revision in state.taught_alike else None
     is_steady = change is not None and change < SETTLED_CHANGE
     return Progress(
         term=term,

@@ -45,6 +45,7 @@ class TermState:
     pool_number: The event that brought the present pool.
     draw, drawn: The event that drew the latest audit, and this term's mentions in it.
     since_draw: The kinds of event that have changed the model since.
+    taught_alike: The revisions that differ from the present one by audits' draws at most.
     """
 
     def __init__(self, name: str) -> None:
@@ -59,6 +60,7 @@ class TermState:
         self.draw: Event | None = None
         self.drawn: list[Drawn] = []
         self.since_draw: set[str] = set()
+        self.taught_alike = {self.revision}
         self._entered: list[Cue] = []
         self._former_names: dict[str, str] = {}
         self._undone_names: dict[str, str] = {}
@@ -84,6 +86,8 @@ class TermState:
             self.revision = self.revision[0] + 1, event.number
             if event.kind != "draw":
                 self.since_draw.add(event.kind)
+                self.taught_alike.clear()
+            self.taught_alike.add(self.revision)
 
     def labels(self, indices: Mapping[int, int]) -> dict[int, str]:
         """The answers for some mentions, given the index of each one's key."""

@@ -1,3 +1,4 @@
+import hmac
 import re
 import shutil
 import subprocess
@@ -46,6 +47,19 @@ def workspace(template, tmp_path):
 @pytest.fixture
 def workspace_of(tmp_path):
     return lambda notes, senses: make_workspace(tmp_path / "own.db", notes, senses)
+
+
+@pytest.fixture(scope="session")
+def credentials():
+    """The headers with which the page at an address calls an application."""
+
+    def make(app, url):
+        host, token = url.removeprefix("http://").split("/?token=")
+        run = app.test_client().get("/run", headers={"Host": host}).data
+        key = hmac.new(token.encode(), run, "sha256").hexdigest()
+        return {"Host": host, "Authorization": f"Bearer {key}"}
+
+    return make
 
 
 @pytest.fixture

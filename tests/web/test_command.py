@@ -28,16 +28,18 @@ def run(spacy_wsd_command, monkeypatch, tmp_path):
     return run
 
 
-def request(url, app, name):
-    origin, token = url.split("/?token=")
-    headers = {"Authorization": f"Bearer {token}"}
-    return app.test_client().post(f"{origin}/api/{name}", json={}, headers=headers).json
+@pytest.fixture
+def ping(credentials):
+    def ping(url, app):
+        return app.test_client().post("/api/ping", json={}, headers=credentials(app, url)).json
+
+    return ping
 
 
-def test_it_creates_resumes_and_adds_notes(run, tmp_path):
+def test_it_creates_resumes_and_adds_notes(run, ping, tmp_path):
     line = "ra.db may.csv --senses senses.csv --base blank:en"
     url, app = run(line)
-    assert request(url, app, "ping")["output"] == str(tmp_path.resolve() / "ra-model")
+    assert ping(url, app)["output"] == str(tmp_path.resolve() / "ra-model")
     with ActiveLearner.open("ra.db") as learner:
         learner.answer(learner.ask(), "room air")
         assert run(line)[0] == url
@@ -73,11 +75,11 @@ def test_the_browser_is_started_without_the_token(run, workspace, monkeypatch):
     assert app.test_client().get(started_at).location == url
 
 
-def test_it_audits_a_saved_pipeline(run, workspace):
+def test_it_audits_a_saved_pipeline(run, ping, workspace):
     with ActiveLearner.open(workspace) as learner:
         learner.save("model")
     run("site.db june.csv --audit model")
-    assert request(*run("site.db"), "ping")["audits_only"]
+    assert ping(*run("site.db"))["audits_only"]
     with pytest.raises(SystemExit, match="give it alone"):
         run("site.db may.csv --audit model")
 

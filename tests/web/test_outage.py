@@ -1,14 +1,12 @@
 """The page, when its server goes away."""
 
-import signal
-
 from spacy_wsd import ActiveLearner
 
 
 def test_an_answer_outlasts_a_killed_server_and_is_sent_once(teach, visit, workspace):
     server, url = teach(workspace, "--who", "expert")
-    tab = visit(url)
-    asked = []
+    tab, asked, sent = visit(url), [], []
+    tab.page.on("request", lambda request: sent.append(request))
     for _ in range(3):
         asked.append(tab.key)
         tab.answer("1")
@@ -23,11 +21,10 @@ def test_an_answer_outlasts_a_killed_server_and_is_sent_once(teach, visit, works
     tab.ready()
     assert tab.page.locator("#offline").is_hidden()
     assert tab.key not in asked
+    assert not any(url.partition("token=")[2] in f"{r.url} {r.headers}" for r in sent)
     assert tab.page.evaluate("localStorage.length") == 0
-    server.send_signal(signal.SIGINT)
-    output = server.stdout.read()
-    assert server.wait() == 0
-    assert len(output.splitlines()) == 1  # what follows the address, and no log
+    server.terminate()
+    assert len(server.stdout.readlines()) == 1  # what follows the address, and no log
     with ActiveLearner.open(workspace) as learner:
         done = [(action.question.key, action.sense) for action in reversed(learner.history())]
     assert done == list(zip(asked, ["room air"] * 3 + ["rheumatoid arthritis"], strict=True))

@@ -175,6 +175,8 @@ def test_progress_shows_and_the_end_of_a_pool_is_explained(session):
     assert "%" not in tab.text("body")
     tab.page.get_by_role("button", name="Go on with the other terms").click()
     tab.shows("h1#question", "RA")
+    learner.audit.start(2)
+    assert learner.progress()["RA"].is_settled
 
 
 def test_the_audit_is_blind_until_it_ends(session):
@@ -183,6 +185,8 @@ def test_the_audit_is_blind_until_it_ends(session):
     tab.enter("3")
     tab.shows("#about", "Audit: 1 of 3")
     tab.answer("1")
+    tab.page.reload()
+    tab.shows("#about", "Audit: 2 of 3")
     assert "%" not in tab.page.locator("body").inner_text()
     assert tab.page.locator("#term").is_hidden()
     tab.answer("o")

@@ -8,7 +8,7 @@ from spacy_wsd.teaching.web.page import REQUESTS, Page
 from spacy_wsd.teaching.web.server import make_app
 
 ADDRESS = Address(8123)
-OWN = {"Host": "127.0.0.1:8123", "Authorization": f"Bearer {ADDRESS.token}"}
+OWN = {"Host": "127.0.0.1:8123"}
 
 
 @pytest.fixture
@@ -18,13 +18,20 @@ def learner(workspace):
 
 
 @pytest.fixture
-def client(learner, workspace, tmp_path):
-    page = Page(learner, workspace, tmp_path / "model", "expert")
-    return make_app(page, ADDRESS, "ticket").test_client()
+def page(learner, workspace, tmp_path):
+    return Page(learner, workspace, tmp_path / "model", "expert")
 
 
-def post(client, request, headers=OWN, /, **values):
-    return client.post(f"/api/{request}", json=values, headers=headers)
+@pytest.fixture
+def client(page, credentials):
+    app = make_app(page, ADDRESS, "ticket")
+    client = app.test_client()
+    client.own = credentials(app, ADDRESS.url)
+    return client
+
+
+def post(client, request, headers=(), /, **values):
+    return client.post(f"/api/{request}", json=values, headers=client.own | dict(headers))
 
 
 def answer(client, **changes):
@@ -33,10 +40,12 @@ def answer(client, **changes):
     return post(client, "answer", **values | {"highlights": [], "replaces": None} | changes)
 
 
-def test_every_request_needs_the_token(client):
-    for token in ("", "Bearer ", "Bearer é", f"Bearer {ADDRESS.token[:-1]}"):
+def test_every_request_needs_a_key_from_this_token_and_this_run(client, page, credentials):
+    earlier_run = credentials(make_app(page, ADDRESS), ADDRESS.url)["Authorization"]
+    other_token = credentials(client.application, Address(8123).url)["Authorization"]
+    for key in ("", "Bearer ", "Bearer é", earlier_run, other_token):
         for name in REQUESTS:
-            assert post(client, name, OWN | {"Authorization": token}).status_code == 403
+            assert post(client, name, {"Authorization": key}).status_code == 403
     assert client.get("/", headers=OWN).status_code == 403
     assert client.get(f"/?token={ADDRESS.token}", headers=OWN).status_code == 200
 
@@ -54,7 +63,7 @@ def test_every_request_needs_the_token(client):
     ],
 )
 def test_only_its_own_host_and_origin_are_served(client, header, value, status):
-    assert post(client, "ping", OWN | {header: value}).status_code == status
+    assert post(client, "ping", {header: value}).status_code == status
 
 
 def test_a_ticket_opens_the_page_once(client):
@@ -84,7 +93,7 @@ def test_bad_requests_are_refused_and_change_nothing(client, learner):
         {"id": ""},
     ]:
         assert answer(client, **changes).status_code == 400, changes
-    assert client.post("/api/ask", json=[], headers=OWN).status_code == 400
+    assert client.post("/api/ask", json=[], headers=client.own).status_code == 400
     assert post(client, "save", output="elsewhere").status_code == 400
     assert post(client, "_overview").status_code == 404
     assert learner.history() == []

@@ -61,6 +61,13 @@ class Page:
         }
 
     @_request
+    def first_view(self) -> Json:
+        """What a new tab works on. An audit that is under way goes on, since teaching spoils it."""
+        report = self.learner.audit.report()
+        is_under_way = report.n_open > 0 and not report.stale
+        return View(audit=is_under_way or self.learner.audits_only).model_dump()
+
+    @_request
     def ask(self, view: View) -> Json:
         """The next card or, if there is none, the reason."""
         if view.audit:

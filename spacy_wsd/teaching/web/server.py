@@ -1,5 +1,6 @@
 """The web application: who may ask, and how requests reach the `Page`."""
 
+import hmac
 import logging
 import mimetypes
 import secrets
@@ -35,7 +36,7 @@ _logger = logging.getLogger(__name__)
 
 
 def make_app(page: Page, address: Address, ticket: str | None = None) -> Flask:
-    """The application. Without the token it serves only its scripts and styles.
+    """The application. Without the token it serves only its static files, and the name of its run.
 
     ticket (str | None): Opens the page once, at /open/TICKET. A browser is started with it, since
         other users of a machine can read a command line.
@@ -46,8 +47,13 @@ def make_app(page: Page, address: Address, ticket: str | None = None) -> Flask:
     hosts = {f"{name}:{address.port}".removesuffix(":80") for name in (LOOPBACK, "localhost")}
     tickets = {ticket}
 
-    def require_token(given: str) -> None:
-        if not secrets.compare_digest(given.encode(), address.token.encode()):
+    # An open page keeps calling its port, whoever holds that by now. So it sends no token, but a
+    # key that is made from the token and is worthless once this run has ended.
+    run = secrets.token_hex(16)
+    key = hmac.new(address.token.encode(), run.encode(), "sha256").hexdigest()
+
+    def require(secret: str, given: str) -> None:
+        if not secrets.compare_digest(given.encode(), secret.encode()):
             abort(403, _REFUSAL)
 
     @app.before_request
@@ -63,7 +69,7 @@ def make_app(page: Page, address: Address, ticket: str | None = None) -> Flask:
 
     @app.get("/")
     def index() -> Response:
-        require_token(request.args.get("token", ""))
+        require(address.token, request.args.get("token", ""))
         return app.send_static_file("index.html")
 
     @app.get("/open/<given>")
@@ -74,9 +80,13 @@ def make_app(page: Page, address: Address, ticket: str | None = None) -> Flask:
             abort(403, _REFUSAL)
         return redirect(address.url)
 
+    @app.get("/run")
+    def name_run() -> Response:
+        return Response(run, mimetype="text/plain")
+
     @app.post("/api/<name>")
     def api(name: str) -> Response:
-        require_token(request.headers.get("Authorization", "").removeprefix("Bearer "))
+        require(key, request.headers.get("Authorization", "").removeprefix("Bearer "))
         if name not in REQUESTS:
             abort(404)
         if not isinstance(arguments := request.get_json(), dict):

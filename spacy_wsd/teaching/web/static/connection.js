@@ -6,7 +6,7 @@ const PING_EVERY = 1000;
 const PING_PATIENCE = 10000;
 const GONE = [
   "The server is not answering.",
-  "Start spacy-wsd teach again on the same workspace, and this page will carry on.",
+  "Run spacy-wsd teach again, and this page carries on.",
 ];
 const REFUSED = [
   "This page’s address is no longer valid.",
@@ -19,6 +19,7 @@ const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, mil
 /** The server's latest word on itself: who is teaching which workspace. */
 export const session = {};
 
+let key = null;
 let trouble = null;
 let unsent = null;
 
@@ -33,18 +34,38 @@ function report(now) {
 function drawTrouble() {
   $("offline").hidden = !trouble;
   if (!trouble) return;
-  const kept = unsent ? `Your ${unsent} is kept, and will be sent once.` : "Your answers are safe.";
+  const kept = unsent ? `Your ${unsent} is kept.` : "Your answers are safe.";
   fill($("offline"), h("b", trouble[0]), ` ${kept} ${trouble[1]}`);
+}
+
+/** The token itself is never sent: while the server is away, another program may hold its port. */
+async function keyOfRun(signal) {
+  const run = await (await fetch("/run", { signal })).arrayBuffer();
+  const method = { name: "HMAC", hash: "SHA-256" };
+  const bytes = new TextEncoder().encode(token);
+  const secret = await crypto.subtle.importKey("raw", bytes, method, false, ["sign"]);
+  const signature = new Uint8Array(await crypto.subtle.sign("HMAC", secret, run));
+  return [...signature].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+async function post(name, values, signal) {
+  function send() {
+    const headers = { Authorization: `Bearer ${key}`, "Content-Type": "application/json" };
+    const request = { method: "POST", headers, body: JSON.stringify(values), signal };
+    // The page's own policy would make some browsers send the Origin "null".
+    return fetch(`/api/${name}`, { ...request, referrerPolicy: "origin" });
+  }
+  const response = key && (await send());
+  if (response && response.status !== 403) return response;
+  key = await keyOfRun(signal);
+  return send();
 }
 
 /** Make one request. A refusal throws an error whose message is for the expert. */
 export async function call(name, values = {}, signal = null) {
   let response, body;
   try {
-    const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
-    const request = { method: "POST", headers, body: JSON.stringify(values), signal };
-    // The page's own policy would make some browsers send the Origin "null".
-    response = await fetch(`/api/${name}`, { ...request, referrerPolicy: "origin" });
+    response = await post(name, values, signal);
     body = await response.text();
   } catch {
     response = null;

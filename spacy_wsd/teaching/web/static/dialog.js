@@ -69,7 +69,7 @@ export async function holdingOpen(job) {
 $("dialog").addEventListener("keydown", (event) => {
   const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
   if (!step || event.target.matches("select, [type=number]")) return;
-  const stops = [...$("dialog").querySelectorAll("input[type=search], button.line")];
+  const stops = [...$("dialog").querySelectorAll("[enterkeyhint=search], button.line")];
   const next = stops[stops.indexOf(event.target) + step];
   if (next) event.preventDefault();
   next?.focus();

@@ -23,7 +23,12 @@ export function openSearch({
   at = -1,
 } = {}) {
   const terms = select(termOptions(), { value: term });
-  const words = input({ type: "search", value: keyword, required: true, autofocus: true });
+  const words = input({
+    enterKeyHint: "search",
+    value: keyword,
+    required: true,
+    autofocus: !keyword,
+  });
   const results = h(
     "div",
     h("p.quiet", "Look for a word that goes with a rare sense, then pick a hit to answer it."),

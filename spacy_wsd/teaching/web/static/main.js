@@ -2,7 +2,7 @@
 
 import { openAudit } from "./audit.js";
 import { answerKey, drawAroundCard, drawCard, undoLatest } from "./card.js";
-import { connect, deliverLeftovers, session } from "./connection.js";
+import { connect, deliverLeftovers, insist, session } from "./connection.js";
 import { openCues } from "./cues.js";
 import { openDialog } from "./dialog.js";
 import { $, button, fill, h } from "./dom.js";
@@ -96,7 +96,7 @@ document.title = `${session.workspace} · spacy-wsd`;
 $("session").textContent = `${session.workspace} · ${session.who}`;
 let leftoverError = null;
 await deliverLeftovers().catch((error) => (leftoverError = error));
-await begin({ audit: session.audits_only, term: null });
+await insist("first_view").then(begin, showProblem);
 if (leftoverError) showProblem(new Error(`An unsent answer was refused. ${leftoverError.message}`));
 const labelled = state.overview ? tools().filter(({ label }) => label) : [];
 fill(

@@ -4,8 +4,8 @@
 import { $, button, fill, h } from "./dom.js";
 
 const WORD = /\p{N}+(?:[.,]\p{N}+)+\p{L}*|[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:['’]\p{L}+)*|[%°+]/gu;
-const BREAK = /[.!?]\s+|\n\s*/g;
-const NEAR = { least: 30, most: 150 };
+const BREAK = /[.!?]\s+|\.,(?=\p{Lu})|\n\s*/gu;
+const NEAR = { least: 25, most: 160, cut: 100 }; // characters on each side
 const LONGEST_HIGHLIGHT = 300;
 
 let text, mention, near, words, highlights, isMarkable;
@@ -41,14 +41,17 @@ function nearContext() {
   const [start, end] = mention;
   const breaks = [...text.matchAll(BREAK)].map((found) => found.index + found[0].length);
   const spaces = [...text.matchAll(/\s+|(?<=[,;])(?=\p{L})/gu)].map((s) => s.index + s[0].length);
-  const within = (distance) => distance >= NEAR.least && distance <= NEAR.most;
-  const left = [0, ...breaks].findLast((at) => (at ? within(start - at) : start <= NEAR.most));
-  const right = [...breaks, text.length].find((at) =>
-    at < text.length ? within(at - end) : at - end <= NEAR.most,
-  );
+  // The distances of the places at which it could stop, on one side, the nearest first.
+  function reach(sentences, words) {
+    const inReach = sentences.filter((distance) => distance >= 0 && distance <= NEAR.most);
+    const sentence = inReach.find((distance) => distance >= NEAR.least) ?? inReach.at(-1);
+    return sentence ?? words.find((distance) => distance >= NEAR.cut) ?? sentences.at(-1);
+  }
+  const before = (places) => places.map((at) => start - at).reverse();
+  const after = (places) => places.map((at) => at - end);
   return [
-    left ?? spaces.findLast((at) => at <= start - NEAR.most / 1.5) ?? 0,
-    right ?? spaces.find((at) => at >= end + NEAR.most / 1.5) ?? text.length,
+    start - reach(before([0, ...breaks]), before(spaces)),
+    end + reach(after([...breaks, text.length]), after(spaces)),
   ];
 }
 
