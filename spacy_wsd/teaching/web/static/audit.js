@@ -72,7 +72,7 @@ export function auditResult() {
 
 export function openAudit() {
   const { n_drawn, n_open } = state.overview.audit;
-  const size = h("input", { type: "number", min: 1, max: 100000, placeholder: "100 or so" });
+  const size = h("input", { type: "number", min: 1, max: 100000, placeholder: "Automatic" });
   const progress = () =>
     `Drawing the mentions: ${percent(session.drawn ?? 0)}. With many notes, this takes a few minutes.`;
   const start = () =>
@@ -83,7 +83,11 @@ export function openAudit() {
       "p",
       "An audit is the only fair measure of accuracy. You answer mentions drawn at random, with no hint from the model, and it never learns from them.",
     ),
-    !session.audits_only && h("p.quiet", "Do it last: more teaching puts the result out of date."),
+    !session.audits_only &&
+      h(
+        "p.quiet",
+        "It takes 100 answers or so, and more with many senses. Do it last: more teaching puts the result out of date.",
+      ),
     form(start, field("How many mentions", size), h("button.primary", "Start the audit")),
   ];
   if (!n_drawn) return openDialog("Audit", offer);
