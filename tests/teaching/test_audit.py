@@ -79,8 +79,11 @@ def test_a_saved_pipeline_is_audited_as_it_is(clinic, learner, path):
     ActiveLearner.for_audit(learner.nlp, notes, path).close()
     with ActiveLearner.open(path) as site:
         assert site.audits_only and site.audit.start() == 40
-        clinic.audit(site)
-        assert site.audit.report().accuracy.value == 0
+        right = 0
+        for question in clinic.audit(site):
+            scores = learner.nlp(question.text)._.mentions[0]["scores"]
+            right += max(scores, key=scores.get) == clinic.sense(question)
+        assert right < 20 and site.audit.report().accuracy.value == pytest.approx(right / 40)
         assert site.nlp(notes[0]["text"])._.mentions == learner.nlp(notes[0]["text"])._.mentions
         for change in (site.ask, lambda: site.add_cue("RA", AIR, "sats")):
             with pytest.raises(InputError, match="saved pipeline"):
