@@ -13,11 +13,13 @@ from spacy_wsd.model.recipe import Recipe
 
 Indices = NDArray[np.intp]
 
-#: The logit of a cue that the pool says nothing about. It has halved once the cue fires this often.
-_CUE_LOGIT, _CUE_HITS = 3.0, 2.0
+#: A cue is given a logit, beside the one it learns: the first, and the second as well if the pool
+#: says nothing about it. The second has halved once the cue fires `_CUE_HITS` times.
+_CUE_LOGITS, _CUE_HITS = (0.9, 1.8), 2.0
+#: While only one sense is known, it takes this many answers for the model to be sure of anything.
+_CAUTIOUS_ANSWERS = 3
 #: The answers at which the prior from cues has halved.
-_PRIOR_ANSWERS = 1.5
-_CUE_FLOOR = 0.0
+_PRIOR_ANSWERS = 3
 _TOLERANCE, _PAPER_TOLERANCE = 1e-4, 1e-5
 
 
@@ -97,6 +99,7 @@ class Solution(NamedTuple):
     biases (n_senses,)
     cue_strengths (n_cues,): From 1, down to 0 for a cue that answers have overruled.
     penalties (n_senses,): Taken from the logits in prediction, but not in choosing questions.
+    confidence: From 0 to 1. In prediction, the logits are then scaled by it.
     """
 
     weights: Floats
@@ -104,6 +107,7 @@ class Solution(NamedTuple):
     biases: Floats
     cue_strengths: Floats
     penalties: Floats
+    confidence: float
 
 
 def learn(coordinates: Any, known: Knowledge, recipe: Recipe) -> Solution:
@@ -140,14 +144,19 @@ def learn(coordinates: Any, known: Knowledge, recipe: Recipe) -> Solution:
         guesses = softmax(recipe.self_sharpness * (design @ weights.T + offsets)).T * known.is_open
         weights = minimize(targets + recipe.self_training * trust / n * guesses, weights)
 
-    unheard = ~fires if recipe.is_paper else _CUE_FLOOR + (1 - _CUE_FLOOR) / (1 + hits / _CUE_HITS)
-    given = _CUE_LOGIT * (strengths * unheard)[:, None] * known.points_to
+    always, if_unheard = _CUE_LOGITS
+    if recipe.is_paper:  # equation 1 says nothing of a cue that never fires in the pool
+        logits = (always + if_unheard) * ~fires
+    else:
+        logits = always + if_unheard / (1 + hits / _CUE_HITS)
+    given = (logits * strengths)[:, None] * known.points_to
     return Solution(
         weights=weights[:, :size].T,
         cue_weights=weights[:, size:-1].T + given,
         biases=recipe.intercept * weights[:, -1] + offsets,
         cue_strengths=strengths,
         penalties=np.zeros(known.n_senses) if recipe.is_paper else _penalties(known),
+        confidence=1.0 if recipe.is_paper else _confidence(known),
     )
 
 
@@ -166,14 +175,15 @@ def _targets(known: Knowledge, recipe: Recipe) -> Floats:
     targets[senses, known.defining] = np.minimum(1, shares)
     if known.names:
         soft = softmax(recipe.names_sharpness * known.names.scores).T * known.is_open
-        targets += recipe.names_weight * known.names.trust / n * soft
+        weight = recipe.names_weight * known.names.trust * _faded(known, recipe.l2_answers)
+        targets += weight / n * soft
     return targets
 
 
 def _cue_strengths(known: Knowledge, recipe: Recipe) -> Floats:
     """Answers that contradict a cue weaken it, and those that agree make up for them."""
     against = np.where(known.answers[:, None] == known.cue_senses, -1, 1)
-    balance = (known.cues[known.answered] * against).sum(axis=0)
+    balance = (known.cues[known.answered].clip(max=1) * against).sum(axis=0)
     return np.clip(1 - recipe.overruling * balance, 0, 1)
 
 
@@ -204,3 +214,10 @@ def _penalties(known: Knowledge) -> Floats:
     n_answers = len(known.answers)
     penalty = 0.3 * max(n_answers - 1, 0) if known.n_senses == 2 else 2.0 * min(n_answers, 5)
     return min(penalty, 10.0) * ~known.is_supported
+
+
+def _confidence(known: Knowledge) -> float:
+    """An answer or two, all for one sense, cannot tell a skewed term from a balanced one."""
+    if known.is_supported.sum() > 1 or len(known.cue_senses):
+        return 1.0
+    return min(1.0, max(len(known.answers), 1) / _CAUTIOUS_ANSWERS)

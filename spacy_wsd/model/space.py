@@ -121,7 +121,7 @@ class StretchedSpace:
         )
         budget = recipe.variance * n_mentions
         self._plain = np.sqrt(_share(budget * (1 - recipe.stretch), total))
-        stretched = _share(budget * recipe.stretch, np.sum(variances**2)) * variances
+        stretched = _share(budget * recipe.stretch, float(np.sum(variances**2))) * variances
         self._gains = np.sqrt(self._plain**2 + stretched)
         self._remainders: dict[int, Floats] = {}
         self._is_complete = n_mentions <= _RANK

@@ -14,15 +14,17 @@ OWN_DEFINITION = 10.0
 NOTE_DEFINITION = 4.0
 #: The near context overrules a definition if it favours another sense by this much.
 _OVERRULING_GAP = 2.0
+_LEAST_ASKED = 0.25
 
 
 class Evidence(NamedTuple):
     """All that is known of some mentions of one term.
 
     rows, near_rows (n_mentions, n_columns): The features of the whole and of the near context.
-    cues, near_cues (n_mentions, n_cues): How much each cue counts, from 0 to 1.
+    cues, near_cues (n_mentions, n_cues): How much each cue counts; 0 if it does not fire.
     defines, defined (n_mentions,): The sense that the mention defines, and the one that its note
         defines elsewhere, or -1.
+    sizes (n_mentions,): The number of pieces in each context.
     """
 
     rows: sparse.csr_array
@@ -31,6 +33,7 @@ class Evidence(NamedTuple):
     near_cues: Floats
     defines: NDArray[np.intp]
     defined: NDArray[np.intp]
+    sizes: NDArray[np.intp]
 
 
 class Prediction(NamedTuple):
@@ -56,12 +59,14 @@ class Table:
     weights (n_kept, 2 * n_senses)
     biases (2 * n_senses,)
     cue_weights (n_cues, 2 * n_senses)
+    usual_size (): The median size of the pool's contexts.
     """
 
     columns: NDArray[np.integer]
     weights: Floats
     biases: Floats
     cue_weights: Floats
+    usual_size: Floats
 
     @property
     def n_senses(self) -> int:
@@ -85,7 +90,10 @@ class Table:
             added[at, defined[at]] = np.where(is_own, OWN_DEFINITION, NOTE_DEFINITION)
             scores += np.tile(added, 2)
         best = scores[:, :k].argmax(axis=1)
-        return Prediction(softmax(scores[:, :k]), scores[everyone, k + best], is_overruled, added)
+        # A short context has fewer words to be familiar with, so less is asked of it.
+        asked = np.sqrt(evidence.sizes / self.usual_size).clip(_LEAST_ASKED, 1)
+        familiarity = scores[everyone, k + best] - (1 - asked) * self.biases[k + best]
+        return Prediction(softmax(scores[:, :k]), familiarity, is_overruled, added)
 
     def weights_of(self, columns: NDArray[np.integer], n_columns: int) -> Floats:
         """The weights of some feature columns, and zeros for those that have none."""

@@ -48,9 +48,10 @@ class CueFinder:
         self._matchers: dict[int, Matcher] = {}
         self._needs_components: set[int] = set()
         self._required_words: dict[int, list[list[list[str]]]] = defaultdict(list)
-        # The Matchers have a vocab of their own, which no memory zone can empty.
+        # The Matchers have a vocab of their own, which no memory zone can empty. A match's key is
+        # its cue's index plus 1.
         vocab = Vocab()
-        phrase_of_cue = []
+        phrase_of_cue: list[int] = []
         for t, term in enumerate(terms):
             for c, cue in enumerate(term.cues):
                 if isinstance(cue.pattern, str):
@@ -60,7 +61,7 @@ class CueFinder:
                     phrases.append(cue.pattern)
                     continue
                 phrase_of_cue.append(-1)
-                self._matchers.setdefault(t, Matcher(vocab)).add(str(c), [cue.pattern])
+                self._matchers.setdefault(t, Matcher(vocab)).add(c + 1, [cue.pattern])
                 self._required_words[t].append(required_words(cue.pattern))
                 if needs_components(cue.pattern):
                     self._needs_components.add(t)
@@ -168,7 +169,7 @@ def _run(matcher: Matcher, doc: Doc, stretches: list[list[int]]) -> Iterator[tup
         assert span is not None
         for key, first, stop in matcher(span, allow_missing=True):
             match = span[first:stop]
-            yield int(matcher.vocab.strings[key]), match.start_char, match.end_char
+            yield key - 1, match.start_char, match.end_char
 
 
 def _is_contested(

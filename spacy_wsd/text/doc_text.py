@@ -18,7 +18,7 @@ class TextCache:
         return TextCache, ()
 
     def __call__(self, doc: Doc) -> str:
-        tokens = doc.to_array([ORTH, SPACY])
+        tokens = np.asarray(doc.to_array([ORTH, SPACY]), np.uint64)
         keys = (tokens[:, 0] ^ (tokens[:, 1] * np.uint64(_SPACE))).tolist()
         if len(self._texts) > _MOST_CACHED:
             self._texts = {}

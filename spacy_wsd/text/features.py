@@ -91,7 +91,7 @@ class Extractor:
         return rows + self._placed(batch, ids)
 
     def cue_values(self, distances: NDArray, is_contested: NDArray[np.bool_]) -> NDArray:
-        """How much each cue counts, from 0 to 1. The nearest of a mention's cues counts most.
+        """How much each cue counts: about 1, more if it is near, less if another cue is nearer.
 
         distances (n_mentions, n_cues): Infinite where the cue does not fire.
         is_contested (n_mentions, n_cues): Whether another mention is nearer to the cue.
@@ -100,8 +100,9 @@ class Extractor:
         if not self.by_nearness:
             return fires.astype(float)
         share = np.where(is_contested, 0.4, 1.0) * fires
-        nearness = share * (0.1 + np.exp(distances / -8))
-        return share * nearness / nearness.max(axis=1, keepdims=True, initial=1e-9)
+        decay = np.exp(distances / -8)
+        claims = share * (0.1 + decay)
+        return share * (0.8 + 1.4 * decay) * claims / claims.max(1, keepdims=True, initial=1e-9)
 
     def _placed(self, batch: MentionBatch, ids: Ints) -> sparse.csr_array:
         size = len(self.vocabulary)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.text.phrases import PhraseFinder
@@ -115,7 +116,7 @@ def place_of(record: Record, span: RecordSpan) -> str:
 
 
 def _plain(text: str) -> str:
-    return tidy(text).replace("’", "'")
+    return normalize("NFC", tidy(text)).replace("’", "'")
 
 
 def _is_inside_dotted_word(text: str, start: int, end: int) -> bool:

@@ -1,6 +1,7 @@
 """Finding many phrases at once, at a cost that does not grow with their number."""
 
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import numpy as np
 
@@ -38,6 +39,9 @@ class PhraseFinder:
     """
 
     def __init__(self, phrases: Sequence[str]) -> None:
+        # A note may hold an accent as a character of its own, so each phrase is filed both ways.
+        n_phrases = len(phrases)
+        phrases = [*(normalize("NFC", p) for p in phrases), *(normalize("NFD", p) for p in phrases)]
         words = Words(phrases)
         firsts = words.first_pieces[:-1]
         self.lengths = np.diff(words.first_pieces) - 1
@@ -54,9 +58,13 @@ class PhraseFinder:
             level, nodes = np.unique(prefixes[alive], return_inverse=True)
             is_complete = self.lengths[alive] == depth + 1
             completed = np.full(len(level), -1)
-            completed[nodes[is_complete]] = alive[is_complete]
-            self.ids[alive[is_complete]] = completed[nodes[is_complete]]
+            ended = alive[is_complete]
+            composed = ended[ended < n_phrases]
+            completed[nodes[is_complete][: len(composed)]] = composed
+            self.ids[composed] = completed[nodes[is_complete][: len(composed)]]
+            completed[nodes[is_complete]] = self.ids[ended % n_phrases]
             self._levels.append((level, completed))
+        self.ids, self.lengths = self.ids[:n_phrases], self.lengths[:n_phrases]
 
     def find(self, words: Words) -> tuple[Ints, Ints]:
         """Find every occurrence, overlapping ones too.

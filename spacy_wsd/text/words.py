@@ -25,7 +25,7 @@ _BASE = 0x9E3779B1
 _LONGEST_NUMBER = 4
 
 #: The end of a sentence or of a line puts this many words of distance between its two sides.
-STOP_DISTANCE = 3
+STOP_DISTANCE = 5
 
 
 class Words:

@@ -31,6 +31,7 @@ def make_evidence(
     near_rows: sparse.csr_array,
     cues: tuple[NDArray, NDArray[np.bool_]],
     definitions: Sequence[tuple[int, int]],
+    sizes: NDArray[np.intp],
 ) -> Evidence:
     """Put together what the extractor, the cue finder and the definition reader have found."""
     distances, is_contested = cues
@@ -39,13 +40,14 @@ def make_evidence(
         defines = defined = np.full(len(defines), -1)
     near = np.where(distances <= NEAR, distances, np.inf)
     values = [extractor.cue_values(each, is_contested) for each in (distances, near)]
-    return Evidence(rows, near_rows, values[0], values[1], defines, defined)
+    return Evidence(rows, near_rows, values[0], values[1], defines, defined, sizes)
 
 
 class ContextSet:
     """Some contexts of one term. Features are extracted once, and each cue is searched for once.
 
     rows, near_rows (n_contexts, n_columns): The features of the whole and of the near contexts.
+    sizes (n_contexts,): The number of pieces in each.
     """
 
     def __init__(
@@ -55,10 +57,12 @@ class ContextSet:
         self.extractor = extractor
         self._pipeline = pipeline
         none = sparse.csr_array((0, extractor.vocabulary.n_columns), dtype=np.float32)
-        rows, near_rows = [none], [none]
+        rows, near_rows, sizes = [none], [none], [np.zeros(0, np.intp)]
         for _, batch in self.batches():
             rows.append(extractor.rows(batch))
             near_rows.append(extractor.rows(batch, reach=NEAR))
+            sizes.append(batch.rights - batch.lefts)
+        self.sizes = np.concatenate(sizes)
         self.rows, self.near_rows = (sparse.vstack(each, "csr") for each in (rows, near_rows))
         self._cues: dict[tuple[bool, str], tuple[NDArray, NDArray]] = {}
         self._last: tuple[Term, Evidence] | None = None
@@ -82,7 +86,9 @@ class ContextSet:
             definitions = [context.definitions for context in self.contexts]
             senses = DefinitionReader(term.sense_names).read(definitions)
             cues = self.find_cues(term, term.cues)
-            evidence = make_evidence(self.extractor, self.rows, self.near_rows, cues, senses)
+            evidence = make_evidence(
+                self.extractor, self.rows, self.near_rows, cues, senses, self.sizes
+            )
             self._last = term.copy(), evidence
         return self._last[1]
 

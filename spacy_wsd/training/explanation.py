@@ -42,7 +42,7 @@ def explain(model: FoldedModel, words: Words, mention: Found, docs: DocSource) -
 
     weights = table.weights_of(evidence.rows.indices, evidence.rows.shape[1]) @ contrast
     features = _describe(model, words, mention, evidence)
-    parts: dict[tuple[Kind, str], float] = {("prior", ""): table.biases @ contrast}
+    parts: dict[tuple[Kind, str], float] = {("prior", ""): float(table.biases @ contrast)}
     for feature, weight in zip(features, weights * evidence.rows.data, strict=True):
         parts[feature] = parts.get(feature, 0) + weight
     for cue, weight in zip(term.cues, table.cue_weights @ contrast * evidence.cues[0], strict=True):

@@ -1,6 +1,7 @@
 """A trained model: a table of weights for each term, and what is needed to apply them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -113,9 +114,9 @@ class FoldedModel:
         hits = self._cues.find(batch, terms, docs)
         bounds = [*np.flatnonzero(np.diff(terms, prepend=-1)).tolist(), len(terms)]
         hit_bounds = np.searchsorted(hits.mentions, bounds).tolist()
-        for j, (start, end) in enumerate(zip(bounds, bounds[1:], strict=False)):
+        for j, (start, end) in enumerate(pairwise(bounds)):
             term = self._terms[terms[start]]
-            own = CueHits(*(column[hit_bounds[j] : hit_bounds[j + 1]] for column in hits))
+            own = CueHits._make(column[hit_bounds[j] : hit_bounds[j + 1]] for column in hits)
             own = own._replace(mentions=own.mentions - start)
             evidence = make_evidence(
                 self.extractor,
@@ -123,6 +124,7 @@ class FoldedModel:
                 _slice(near_rows, start, end),
                 cue_matrices(own, (end - start, len(term.cues))),
                 self._definitions[terms[start]].read(batch.definitions[start:end]),
+                batch.rights[start:end] - batch.lefts[start:end],
             )
             yield term, order[start:end].tolist(), evidence
 

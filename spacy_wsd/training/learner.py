@@ -47,6 +47,7 @@ class TermLearner:
         self._extractor = Extractor(background.vocabulary, by_nearness=not recipe.is_paper)
         self.pool = self.read(contexts)
         self.space = self._make_space()
+        self.usual_size = np.array(np.median(self.pool.sizes) if len(contexts) else 1.0)
         self._names: tuple[list[str], Names | None] = [], None
 
     def read(self, contexts: Sequence[Context]) -> ContextSet:
@@ -116,7 +117,7 @@ class Fit:
         logits += solution.biases
         logits[known.defining, known.defines[known.defining]] += OWN_DEFINITION
         self._logits = logits
-        self.probabilities = softmax(logits - solution.penalties)
+        self.probabilities = softmax(solution.confidence * (logits - solution.penalties))
 
     @cached_property
     def priorities(self) -> Floats:
@@ -137,8 +138,8 @@ class Fit:
             return self._table(pool.columns).pruned(np.ones(len(pool.columns)), len(pool.columns))
         # A column's value is expected to be as in the pool, or as in text at large.
         vocabulary = background.vocabulary
-        squares = np.bincount(pool.rows.indices, pool.rows.data**2, vocabulary.n_columns)
-        squares = squares / max(len(pool), 1)
+        totals = np.bincount(pool.rows.indices, pool.rows.data**2, vocabulary.n_columns)
+        squares = totals / max(len(pool), 1)
         at_large = background.typical * vocabulary.idf
         squares[: len(vocabulary)] += at_large / max(at_large.sum(), 1e-9)
         for place in (-1, 1):
@@ -159,7 +160,8 @@ class Fit:
         cued = _CUED_FAMILIARITY * solution.cue_strengths[:, None] * known.points_to
         return Table(
             columns,
-            np.hstack([weights, familiar[0]]),
-            np.hstack([biases, familiar[1]]),
+            np.hstack([solution.confidence * weights, familiar[0]]),
+            np.hstack([solution.confidence * biases, familiar[1]]),
             np.hstack([solution.cue_weights, cued]),
+            self.learner.usual_size,
         )

@@ -4,6 +4,7 @@ Where the notes spell a sense out, the words around it show what its contexts lo
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spacy_wsd.model.informed import Names
 from spacy_wsd.model.loss import Floats
@@ -44,7 +45,7 @@ def read_names(term: Term, pool: ContextSet, background: Background) -> Names | 
             counts, n = _surroundings(word[None], background)
             share = names[j, word] / names[j].sum()
             surroundings[j] += _BACK_OFF * share * counts / max(n, 5)
-    is_known = names.any(axis=1)
+    is_known = np.count_nonzero(names, axis=1) > 0
     if not is_known.any() or not len(pool):
         return None
 
@@ -52,7 +53,7 @@ def read_names(term: Term, pool: ContextSet, background: Background) -> Names | 
     profiles = np.sqrt(surroundings) * vocabulary.idf
     scores = (
         _OWN_WORDS * (rows @ unit_rows(names).T)
-        + _TOPIC * _cosines(rows, names, background.topics, background.typical * 0)
+        + _TOPIC * _cosines(rows, names, background.topics, None)
         + _cosines(rows, profiles, background.neighbours, background.typical)
     )
     scores -= _CENTRING * scores.mean(axis=0)
@@ -66,13 +67,13 @@ def _word_ids(name: str, term: Term, background: Background) -> Ints:
     words = Words([name])
     pieces = [
         i
-        for i in np.flatnonzero(words.is_word)
+        for i in np.flatnonzero(words.is_word).tolist()
         if not (word := words.slice(i, i + 1)).isdecimal() and not term.is_spelling(word)
     ]
     return background.vocabulary.ids(words, np.array(pieces, np.intp))
 
 
-def _surroundings(ids: Ints, background: Background) -> tuple[Floats, int]:
+def _surroundings(ids: Ints, background: Background) -> tuple[NDArray, int]:
     """The words around a phrase in the notes, counted by nearness, and the number of places."""
     text, size = background.text, len(background.vocabulary)
     if not len(ids) or (ids < 0).any():
@@ -87,9 +88,10 @@ def _surroundings(ids: Ints, background: Background) -> tuple[Floats, int]:
     return np.bincount(around.ravel(), weights, size + 1)[:size], len(places)
 
 
-def _cosines(rows: Floats, others: Floats, vectors: Floats, typical: Floats) -> Floats:
-    """Cosines between bags of words as vectors, leaving out the direction of typical text."""
-    common = unit_rows(typical.astype(np.float32) @ vectors)
-    first, second = (each @ vectors for each in (rows, others))
-    first, second = (unit_rows(each - np.outer(each @ common, common)) for each in (first, second))
-    return first @ second.T
+def _cosines(rows: Floats, others: Floats, vectors: Floats, typical: Floats | None) -> Floats:
+    """Cosines between bags of words as vectors, less the direction of typical text if given."""
+    first, second = rows @ vectors, others @ vectors
+    if typical is not None:
+        common = unit_rows(typical.astype(np.float32) @ vectors)
+        first, second = (each - np.outer(each @ common, common) for each in (first, second))
+    return unit_rows(first) @ unit_rows(second).T
