@@ -80,7 +80,9 @@ class Knowledge:
 
     @cached_property
     def is_supported(self) -> NDArray[np.bool_]:
-        """Whether the pool tells anything about each sense."""
+        """Whether the pool tells anything about each sense. An only sense is all of the pool."""
+        if self.n_senses == 1:
+            return np.array([len(self.cues) > 0])
         is_supported = self.is_shown | (self.names.is_known if self.names else False)
         is_supported[self.cue_senses[self.cues.any(axis=0)]] = True
         return is_supported
@@ -149,6 +151,11 @@ def learn(coordinates: Any, known: Knowledge, recipe: Recipe) -> Solution:
         logits = (always + if_unheard) * ~fires
     else:
         logits = always + if_unheard / (1 + hits / _CUE_HITS)
+        if n and not fires.all():
+            # A cue that is still to be seen must lift its sense from where the pool has left it.
+            scores = design @ weights.T + offsets
+            gaps = np.mean(scores.max(axis=1, keepdims=True) - scores, axis=0)
+            logits += gaps[known.cue_senses] * ~known.is_supported[known.cue_senses]
     given = (logits * strengths)[:, None] * known.points_to
     return Solution(
         weights=weights[:, :size].T,
@@ -213,7 +220,7 @@ def _penalties(known: Knowledge) -> Floats:
     """
     n_answers = len(known.answers)
     penalty = 0.3 * max(n_answers - 1, 0) if known.n_senses == 2 else 2.0 * min(n_answers, 5)
-    return min(penalty, 10.0) * ~known.is_supported
+    return min(penalty, 10.0) * ~(known.is_supported | known.points_to.any(axis=0))
 
 
 def _confidence(known: Knowledge) -> float:

@@ -130,7 +130,8 @@ def _merge(old: Sample, new: Sample) -> Sample:
         notes.append(note)
     old_keys, new_keys = ([note.key for note in each.notes] for each in (old, new))
     share = _new_share(old_keys, new_keys, is_whole=room >= 0 and old.n_notes <= len(notes))
-    return Sample(new.lexicon, pools, notes, old.n_notes + round(share * new.n_notes))
+    n_notes = old.n_notes + round(share * new.n_notes)
+    return Sample(new.lexicon, pools, notes, n_notes, new.stop_words)
 
 
 def _new_share(old: Collection[int], new: Collection[int], *, is_whole: bool) -> float:

@@ -24,6 +24,9 @@ NAME_WINDOW = 10
 _MOST_WORDS = 60_000
 _TOPIC_DIMS, _NEIGHBOUR_DIMS = 200, 128
 _CONTEXTS_PER_TERM = 200
+#: A few notes cannot tell function words from rare ones. By the notes' length in words, this is
+#: what is left of a stop word's idf.
+_STOP_WORD_WEIGHTS = (1_000, 20_000), (0.3, 1.0)
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,8 @@ def learn_background(sample: Sample, recipe: Recipe) -> Background:
 
     idf = np.zeros(len(kept), np.float32)
     idf[words] = np.log((1 + len(sources)) / counts[kept])[words]
+    stop_words = Words(sorted(sample.stop_words)).keys
+    idf[np.isin(distinct[kept], stop_words)] *= np.interp(len(words), *_STOP_WORD_WEIGHTS)
     topics = neighbours = np.zeros((len(kept), 0), np.float32)
     if recipe.vectors_weight:
         topics = topic_vectors(words, notes, idf, _TOPIC_DIMS)

@@ -7,7 +7,7 @@ the order of the records.
 import hashlib
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -42,6 +42,15 @@ class SampledNote(NamedTuple):
     patient: str | None
     has_spans: bool
 
+    def record(self) -> Record:
+        """The note as a record, in which mentions are searched for."""
+        record: Record = {"text": self.text}
+        if self.id is not None:
+            record["id"] = self.id
+        if self.patient is not None:
+            record["patient"] = self.patient
+        return record
+
 
 @dataclass
 class Pool:
@@ -65,12 +74,14 @@ class Sample:
     lexicon: The given one, plus the terms, senses and highlights that the records brought.
     pools: One for each term of the lexicon.
     n_notes: How many notes were read, sampled or not.
+    stop_words: Those of the notes' language.
     """
 
     lexicon: Lexicon
     pools: dict[str, Pool]
     notes: list[SampledNote]
     n_notes: int
+    stop_words: Collection[str] = ()
 
 
 def read_sample(records: Iterable[Record], lexicon: Lexicon, pipeline: PrivatePipeline) -> Sample:
@@ -81,6 +92,11 @@ def read_sample(records: Iterable[Record], lexicon: Lexicon, pipeline: PrivatePi
         reader.keep_notes(batch)
         reader.keep_mentions(Words(texts), batch, finder)
     return reader.finish()
+
+
+def pool_size(n_terms: int) -> int:
+    """The most unlabelled mentions in each pool."""
+    return max(_SMALLEST_POOL_SIZE, min(POOL_SIZE, ALL_POOLS_SIZE // max(n_terms, 1)))
 
 
 def stable_hash(*parts: object) -> int:
@@ -187,8 +203,7 @@ class _Reader:
             self.highlights.add((term.name, sense.name, text, where))
 
     def _pool_size(self) -> int:
-        n_terms = max(len(self.pools), len(self.lexicon), 1)
-        return max(_SMALLEST_POOL_SIZE, min(POOL_SIZE, ALL_POOLS_SIZE // n_terms))
+        return pool_size(max(len(self.pools), len(self.lexicon)))
 
     def _trim(self, term: str) -> None:
         contexts = self.unlabelled[term]
@@ -211,12 +226,12 @@ class _Reader:
                 pattern = highlight_pattern(next(self.pipeline.pipe([text])))
                 self.lexicon[name].add_cue(Cue(sense, pattern, from_highlight=True), where)
         pools = {term.name: self._finish_pool(term.name) for term in self.lexicon}
-        return Sample(self.lexicon, pools, notes, self.n_notes)
+        return Sample(self.lexicon, pools, notes, self.n_notes, self.pipeline.nlp.Defaults.stop_words)
 
     def _search_again(self, notes: list[SampledNote]) -> None:
         """Search the kept notes for the terms that only labels have brought."""
         finder = MentionFinder(term for term in self.lexicon if term.name not in self.listed)
-        records = (_as_record(note) for note in notes if not note.has_spans)
+        records = (note.record() for note in notes if not note.has_spans)
         for texts, batch in batches((record["text"], record) for record in records):
             self.keep_mentions(Words(texts), batch, finder)
 
@@ -231,12 +246,3 @@ class _Reader:
             if label:
                 pool.labels[i] = label
         return pool
-
-
-def _as_record(note: SampledNote) -> Record:
-    record: Record = {"text": note.text}
-    if note.id is not None:
-        record["id"] = note.id
-    if note.patient is not None:
-        record["patient"] = note.patient
-    return record
