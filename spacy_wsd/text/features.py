@@ -102,7 +102,7 @@ class Extractor:
         share = np.where(is_contested, 0.4, 1.0) * fires
         decay = np.exp(distances / -8)
         claims = share * (0.1 + decay)
-        return share * (0.8 + 1.4 * decay) * claims / claims.max(1, keepdims=True, initial=1e-9)
+        return share * (0.75 + 1.9 * decay) * claims / claims.max(1, keepdims=True, initial=1e-9)
 
     def _placed(self, batch: MentionBatch, ids: Ints) -> sparse.csr_array:
         size = len(self.vocabulary)
