@@ -24,16 +24,16 @@ _MSH_SENSES = "msh/acronym-senses.tsv"
 
 def read_corpus(name: str, n_folds: int = 10) -> Corpus:
     """One of the corpora. MTSamples serves each clinical one as unlabelled notes."""
-    senses = read_senses(_path(_MSH_SENSES)) if name == "msh" else []
-    return Corpus.read(read_notes(map(_path, _NOTES[name])), senses=senses, n_folds=n_folds)
+    senses = read_senses(corpus_path(_MSH_SENSES)) if name == "msh" else []
+    return Corpus.read(read_notes(map(corpus_path, _NOTES[name])), senses=senses, n_folds=n_folds)
 
 
 def named_acronyms() -> set[str]:
     """The terms of MSH whose senses have names."""
-    return {row["term"] for row in read_senses(_path(_MSH_SENSES))}
+    return {row["term"] for row in read_senses(corpus_path(_MSH_SENSES))}
 
 
-def _path(name: str) -> Path:
+def corpus_path(name: str) -> Path:
     if not os.environ.get("WSD_CORPORA"):
         sys.exit("Set WSD_CORPORA to the folder of real corpora. See corpora/README.md.")
     return Path(os.environ["WSD_CORPORA"], name)
