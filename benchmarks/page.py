@@ -24,11 +24,13 @@ import spacy
 import srsly
 import typer
 from playwright.sync_api import sync_playwright
-from teaching import corpus, print_table, spliced, spread
+from real_corpora import corpus_path
+from teaching import spliced, spread
 
 from spacy_wsd import ActiveLearner, read_notes
 from spacy_wsd.experiments.corpus import Corpus, with_hidden_names
 from spacy_wsd.experiments.simulation import Study, simulate
+from spacy_wsd.experiments.tables import markdown
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -97,8 +99,8 @@ def accuracy(n_terms: int = 8, n_answers: int = 20):
 
     Sense names are hidden, a third of the notes is held out, and MTSamples serves the word vectors.
     """
-    others = [{**note, "spans": []} for note in read_notes(corpus("mtsamples/notes.jsonl"))]
-    windows = list(read_notes(corpus("casi/windows.jsonl")))
+    others = [{**note, "spans": []} for note in read_notes(corpus_path("mtsamples/notes.jsonl"))]
+    windows = list(read_notes(corpus_path("casi/windows.jsonl")))
     unlabelled = {record["id"]: without_label(record) for record in windows}
     data = Corpus.read(windows + others, n_folds=3)
     names = {name: with_hidden_names(term).sense_names for name, term in data.terms.items()}
@@ -133,7 +135,9 @@ def accuracy(n_terms: int = 8, n_answers: int = 20):
         rows.append([term, len(tops), *(f"{score:.3f}" for score in scores[-1])])
     means = (f"{score:.3f}" for score in np.mean(scores, axis=0))
     rows.append(["mean", sum(row[1] for row in rows), *means])
-    print_table(["term", "held out", "no answer", f"simulator, {n_answers} answers", "page"], rows)
+    print(
+        markdown(["term", "held out", "no answer", f"simulator, {n_answers} answers", "page"], rows)
+    )
 
 
 def create(path, n_terms, n_mentions):
@@ -170,7 +174,7 @@ def speed(n_terms: int = 40, n_mentions: int = 5000, n_answers: int = 60, readin
         ["reopening, from the command to its address", f"{reopened['to address']:.1f} s"],
         ["reopening, from the command to the first card", f"{reopened['to card']:.1f} s"],
     ]
-    print_table([f"{n_terms} terms, {n_mentions:,} mentions each", "measured"], rows)
+    print(markdown([f"{n_terms} terms, {n_mentions:,} mentions each", "measured"], rows))
 
 
 if __name__ == "__main__":

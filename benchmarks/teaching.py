@@ -7,34 +7,25 @@
 WSD_CORPORA names the folder of corpora.
 """
 
-import os
 import random
 import time
 from collections import defaultdict
 from dataclasses import replace
 from itertools import chain, cycle
-from pathlib import Path
 
 import numpy as np
 import spacy
 import typer
+from real_corpora import corpus_path
 
 from spacy_wsd import ActiveLearner, read_notes
+from spacy_wsd.experiments.tables import markdown
 from spacy_wsd.model.recipe import Recipe
 from spacy_wsd.teaching.estimates import allocate, estimate
 from spacy_wsd.training.background import learn_background
 from spacy_wsd.training.sample import Pool, read_sample
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-
-
-def corpus(name):
-    return Path(os.environ["WSD_CORPORA"], name)
-
-
-def print_table(header, rows):
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(map(str, row)), "|")
 
 
 def spread(seconds):
@@ -47,7 +38,7 @@ def spliced(n_terms, n_mentions):
     The halves share a sense, which the note's id ends with.
     """
     halves = defaultdict(lambda: defaultdict(list))
-    for path in sorted(corpus("msh/MSHCorpus").glob("*.arff"))[::5][:n_terms]:
+    for path in sorted(corpus_path("msh/MSHCorpus").glob("*.arff"))[::5][:n_terms]:
         for record in read_notes(path):
             [span], text = record["spans"], record["text"]
             pair = text[: span["start"]], text[span["end"] :]
@@ -93,7 +84,7 @@ def refit(n_answers: int = 50):
                 np.diff(np.sort(model.predict_proba(features))[:, -2:]).argmin()
                 theirs.append(time.thread_time() - start)
         rows.append([f"{size:,}", *spread(ours), spread(theirs)[0]])
-    print_table(["pool", "median", "95th centile", "scikit-learn, median"], rows)
+    print(markdown(["pool", "median", "95th centile", "scikit-learn, median"], rows))
 
 
 class Clinical:
@@ -101,7 +92,7 @@ class Clinical:
 
     def __init__(self):
         by_term = defaultdict(list)
-        for record in read_notes(corpus("casi/windows.jsonl")):
+        for record in read_notes(corpus_path("casi/windows.jsonl")):
             by_term[record["spans"][0]["term"]].append(record)
         taught, held = [], []
         for records in by_term.values():
@@ -116,7 +107,9 @@ class Clinical:
         wsd = self.nlp.add_pipe("informed_wsd")
         spans = [record["spans"][0] for record in taught + held]
         wsd.add_senses({"term": span["term"], "sense": span["label"]} for span in spans)
-        others = ({**note, "spans": []} for note in read_notes(corpus("mtsamples/notes.jsonl")))
+        others = (
+            {**note, "spans": []} for note in read_notes(corpus_path("mtsamples/notes.jsonl"))
+        )
         self.sample = read_sample(chain(taught, others), wsd.lexicon, wsd.private_pipeline)
         self.held = read_sample(held, wsd.lexicon, wsd.private_pipeline).pools
         self.background = learn_background(self.sample, Recipe())
@@ -170,7 +163,7 @@ def terms(n_runs: int = 10):
         [n, f"{a.mean():.3f}", f"{b.mean():.3f}", f"{np.sum(b > a)} of {n_runs}"]
         for n, a, b in zip(budgets, in_turn, chosen, strict=True)
     ]
-    print_table(["answers", "terms in turn", "term chosen", "runs ahead"], rows)
+    print(markdown(["answers", "terms in turn", "term chosen", "runs ahead"], rows))
 
 
 @app.command()
@@ -200,7 +193,9 @@ def audit(n_audits: int = 2000):
             held = np.mean([result.low <= truth <= result.high for result in results])
             width = np.mean([result.high - result.low for result in results])
             rows.append([n_answers, f"{truth:.3f}", size, f"{held:.1%}", f"{width:.3f}"])
-    print_table(["answers a term", "true accuracy", "audited", "interval holds it", "width"], rows)
+    print(
+        markdown(["answers a term", "true accuracy", "audited", "interval holds it", "width"], rows)
+    )
 
 
 if __name__ == "__main__":
