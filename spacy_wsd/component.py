@@ -15,7 +15,7 @@ from spacy.training import Example
 from spacy_wsd.annotation import mention_of, register_extensions, set_annotations
 from spacy_wsd.errors import InputError, NotFittedError
 from spacy_wsd.formats.notes import read_notes
-from spacy_wsd.formats.records import as_records, doc_to_dict
+from spacy_wsd.formats.records import as_records
 from spacy_wsd.formats.tables import as_cue_row, as_sense_row, read_cues, read_senses
 from spacy_wsd.host import Host, needed_attributes
 from spacy_wsd.model.recipe import get_recipe
@@ -160,8 +160,8 @@ class InformedWSD(Pipe):
         # Where there is no corpus, spaCy passes one dummy example.
         docs = (example.reference for example in (get_examples() if get_examples else ()))
         docs = (doc for doc in docs if doc.text.split() != ["x", "y", "z"])
-        given = read_notes(notes) if _is_path(notes) else as_records(() if notes is None else notes)
-        sample = self._read(chain(given, (doc_to_dict(doc, self.spans_key) for doc in docs)))
+        given = read_notes(notes) if _is_path(notes) else () if notes is None else notes
+        sample = self._read(chain(as_records(given, self.spans_key), docs))
         if self._is_stale or notes is not None or any(p.labels for p in sample.pools.values()):
             self._learn(sample)
 
@@ -189,7 +189,8 @@ class InformedWSD(Pipe):
         """
         model = self.fitted_model()
         self.private_pipeline.require(self._attributes)
-        for texts, batch in batches((record["text"], record) for record in as_records(records)):
+        notes = as_records(records, self.spans_key)
+        for texts, batch in batches((note["text"], note) for note in notes):
             words = Words(texts)
             found = model.finder.find_or_take(words, batch)
             docs = self.private_pipeline.doc_source(texts)
@@ -257,7 +258,7 @@ class InformedWSD(Pipe):
 
     def _read(self, records: Iterable[Any]) -> Sample:
         self.private_pipeline.require(needed_attributes(self.lexicon))
-        return read_sample(as_records(records), self.lexicon, self.private_pipeline)
+        return read_sample(as_records(records, self.spans_key), self.lexicon, self.private_pipeline)
 
     def _learn(self, sample: Sample) -> None:
         self.set_model(fit_model(sample, self.recipe, self.private_pipeline))

@@ -122,7 +122,7 @@ def _as_prf(scores: dict[str, Any]) -> dict[str, float | None]:
 
 def _record_outcomes(wsd: "InformedWSD", records: Iterable[Any]) -> Iterator[Outcome]:
     model = wsd.fitted_model()
-    labelled = filter(None, map(_labelled_part, as_records(records)))
+    labelled = filter(None, map(_labelled_part, as_records(records, wsd.spans_key)))
     for texts, batch in batches((record["text"], record) for record in labelled):
         found = defaultdict(list)
         for place in model.finder.find(Words(texts)):

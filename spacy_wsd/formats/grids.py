@@ -18,6 +18,7 @@ HEADER_ROWS = 30
 
 _SEPARATORS = ",\t;|"
 _LONGEST_HEADER = 100_000
+_COLUMN_WORDS = ("text", "note", "patient", "id", "term", "sense")
 
 
 def read_delimited(
@@ -97,40 +98,43 @@ def read_excel(path: Path, required: Collection[str]) -> Iterator[Row | InputErr
     """Yield the rows of every visible sheet that has the required columns."""
     import openpyxl
 
+    passed: list[list[Any]] = []
+    found = False
     with reading(path), path.open("rb") as file:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # about styles and such, which are not read
                 workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
-        except (BadZipFile, KeyError, SyntaxError, ValueError):
+            for sheet in workbook.worksheets:
+                if sheet.sheet_state != "visible":
+                    continue
+                sheet.reset_dimensions()  # some programs state a wrong size
+                grid = enumerate(map(_values, sheet.iter_rows()), 1)
+                for _, cells in islice(grid, HEADER_ROWS):
+                    if is_header(cells, required):
+                        found = True
+                        yield from _rows(cells, grid, f"{path}, sheet {sheet.title}")
+                        break
+                    passed.append(cells)
+        except (BadZipFile, LookupError, SyntaxError, ValueError):
             raise InputError(
-                f"{path}: not an Excel workbook, or one with a password. Save it as .xlsx or .csv."
+                f"{path}: not an Excel workbook, or one that is damaged or has a password. "
+                "Save it as .xlsx or .csv."
             ) from None
-        passed: list[list[Any]] = []
-        found = False
-        for sheet in workbook.worksheets:
-            if sheet.sheet_state != "visible":
-                continue
-            sheet.reset_dimensions()  # some programs state a wrong size
-            grid = enumerate(map(_values, sheet.iter_rows()), 1)
-            for _, cells in islice(grid, HEADER_ROWS):
-                if is_header(cells, required):
-                    found = True
-                    yield from _rows(cells, grid, f"{path}, sheet {sheet.title}")
-                    break
-                passed.append(cells)
-        if not found:
-            raise no_header(path, required, passed)
+    if not found:
+        raise no_header(path, required, passed)
 
 
 def _values(cells: Iterable[Any]) -> list[Any]:
-    """The values of Excel cells. A number shown as `007` is read as it is shown."""
+    """The values of Excel cells as they are shown: `007`, and a line end for `_x000D_`."""
+    from openpyxl.utils.escape import unescape
+
     values = []
     for cell in cells:
         value = "" if cell.value is None else cell.value
         if type(value) is int and re.fullmatch("00+", cell.number_format):
             value = str(value).zfill(len(cell.number_format))
-        values.append(unguard_cell(value) if isinstance(value, str) else value)
+        values.append(unguard_cell(unescape(value)) if isinstance(value, str) else value)
     return values
 
 
@@ -145,15 +149,20 @@ def no_header(path: Path, required: Collection[str], rows: Iterable[Sequence[Any
     names = [str(cell).strip() for cells in rows for cell in cells]
     keys = {column_key(name) for name in names if len(name) < 200}
     missing = [name for name in required if name not in keys] or list(required)
-    likely = re.compile(r"[a-z_]{0,20}(text|note|patient|_id|term|sense)[a-z_]{0,20}", re.I)
-    others = dict.fromkeys(
-        n for n in names if likely.fullmatch(n) and column_key(n) not in required
-    )
+    others = dict.fromkeys(n for n in names if _is_column_name(n) and column_key(n) not in required)
     hint = f" It has {', '.join(f'`{name}`' for name in others)}." if others else ""
     return InputError(
         f"{path}: found no column named {' or '.join(f'`{name}`' for name in missing)}.{hint} "
         "The table needs a header row that names its columns."
     )
+
+
+def _is_column_name(cell: str) -> bool:
+    """Whether a cell is like `NOTE_TEXT` or `PatientID`. `Waterman` only happens to hold `term`."""
+    if not re.fullmatch("[A-Za-z_]{1,50}", cell):
+        return False
+    parts = re.findall("[A-Z]?[a-z]+|[A-Z]+", cell)
+    return any(part.lower().removesuffix("s") in _COLUMN_WORDS for part in parts)
 
 
 def _rows(

@@ -1,7 +1,9 @@
 """Check notes that are given as strings, dicts or Docs, and turn them into records."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from os import PathLike
 from typing import TYPE_CHECKING, Any, cast
 
@@ -20,16 +22,18 @@ from spacy_wsd.formats.rows import (
 from spacy_wsd.text.records import MAX_NOTE_LENGTH, Offsets, Record, RecordSpan
 
 if TYPE_CHECKING:
-    from spacy.tokens import Doc
+    from spacy.tokens import Doc, Span
+
+    from spacy_wsd.text.finder import MentionFinder
 
 #: The span group of a Doc that holds its gold mentions.
 GOLD_SPANS_KEY = "wsd"
 
 
-def as_record(item: Any, where: str) -> Record:
+def as_record(item: Any, where: str, spans_key: str = GOLD_SPANS_KEY) -> Record:
     """Check one note. Unknown keys and empty values are left out of the result.
 
-    item (str | dict | Doc): The note. A Doc's mentions are its span group "wsd", where
+    item (str | dict | Doc): The note. A Doc's mentions are its span group `spans_key`, where
         `span.id_` is the term and `span.label_` the sense.
     where (str): The note's place, for error messages.
     RETURNS (Record): A new record. If `item` was read from a file, it has a `where` attribute.
@@ -41,7 +45,7 @@ def as_record(item: Any, where: str) -> Record:
             raise InputError(
                 f"{where}: a note must be a string, a dict or a Doc, not a {type(item).__name__}."
             )
-        item = doc_to_dict(item)
+        item = doc_to_dict(item, spans_key)
     if "text" not in item:
         raise InputError(f"{where}: the note has no `text`.")
     record: Record = {"text": _text(item["text"], where)}
@@ -57,7 +61,7 @@ def as_record(item: Any, where: str) -> Record:
     return cast(Record, Row(record, item.where)) if isinstance(item, Row) else record
 
 
-def as_records(items: Iterable[Any]) -> Iterator[Record]:
+def as_records(items: Iterable[Any], spans_key: str = GOLD_SPANS_KEY) -> Iterator[Record]:
     """Check notes lazily, as `as_record` does.
 
     items (Iterable[str | dict | Doc]): The notes.
@@ -72,15 +76,17 @@ def as_records(items: Iterable[Any]) -> Iterator[Record]:
         )
     if hasattr(items, "columns"):  # a DataFrame would yield its column names
         raise InputError('Expected notes, but got a table. Pass `table.to_dict("records")`.')
-    return without_errors(records_and_errors(items), None)
+    return without_errors(records_and_errors(items, spans_key), None)
 
 
-def records_and_errors(items: Iterable[Any]) -> Iterator[Record | InputError]:
+def records_and_errors(
+    items: Iterable[Any], spans_key: str = GOLD_SPANS_KEY
+) -> Iterator[Record | InputError]:
     """Yield a record for each note and an error for each bad one. Errors in `items` pass on."""
     for number, item in enumerate(resolve_answers(items), 1):
         if not isinstance(item, InputError):
             try:
-                item = as_record(item, getattr(item, "where", None) or f"Note {number}")
+                item = as_record(item, getattr(item, "where", None) or f"Note {number}", spans_key)
             except InputError as error:
                 item = error
         yield item
@@ -90,11 +96,41 @@ def doc_to_dict(doc: "Doc", spans_key: str = GOLD_SPANS_KEY) -> dict[str, Any]:
     """A Doc's text and gold mentions, with the `id` and `patient` in its user data."""
     note = {"text": doc.text, **{key: doc.user_data.get(key) for key in ("id", "patient")}}
     if spans_key in doc.spans:
-        note["spans"] = [
-            {"start": span.start_char, "end": span.end_char, "term": span.id_, "label": span.label_}
-            for span in doc.spans[spans_key]
-        ]
+        note["spans"] = list(_gold_spans(doc.spans[spans_key]))
     return note
+
+
+def _gold_spans(spans: Iterable["Span"]) -> Iterator[dict[str, Any]]:
+    """A span holds whole tokens, as in `98%RA`, so it is narrowed to the term's own characters."""
+    seen: Counter[tuple[int, int, str]] = Counter()
+    for span in spans:
+        key = span.start, span.end, span.id_
+        places = _places_of_term(span)
+        start, end = places[seen[key] % len(places)]  # one token may hold the term twice
+        seen[key] += 1
+        yield {"start": start, "end": end, "term": span.id_, "label": span.label_ or span.kb_id_}
+
+
+def _places_of_term(span: "Span") -> list[tuple[int, int]]:
+    """The offsets of the mentions that have exactly this span's tokens, or else the span's own."""
+    from spacy_wsd.text.words import Words
+
+    offset, places = span.start_char, []
+    if span.id_.strip() and span.text != span.id_:
+        places = [
+            (offset + found.start, offset + found.end)
+            for found in _finder(span.id_).find(Words([span.text]))
+            if found.start < len(span[0]) and offset + found.end > span[-1].idx
+        ]
+    return places or [(offset, span.end_char)]
+
+
+@lru_cache(maxsize=1024)
+def _finder(term: str) -> "MentionFinder":
+    from spacy_wsd.text.finder import MentionFinder
+    from spacy_wsd.text.terms import Term
+
+    return MentionFinder([Term(term, match_case=False)])
 
 
 def _is_doc(item: Any) -> bool:

@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
 from functools import lru_cache
 from numbers import Real
 from typing import Any, TypeVar
+from uuid import UUID
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.files import check_text
@@ -54,6 +56,8 @@ def is_missing(value: Any) -> bool:
 
 def as_whole_number(value: Any) -> int | None:
     """The integer that a number stands for exactly, or None."""
+    if isinstance(value, Decimal):  # how databases export their numeric keys
+        return int(value) if value.is_finite() and value == int(value) else None
     if isinstance(value, bool) or not isinstance(value, Real):
         return None
     if isinstance(value, float) and abs(value) >= 2**53:
@@ -69,6 +73,8 @@ def as_name(value: Any, field: str, where: str) -> str:
         )
     if is_missing(value):
         return ""
+    if isinstance(value, UUID):
+        return str(value)
     number = as_whole_number(value)
     if number is None:
         raise InputError(

@@ -129,7 +129,13 @@ def _pattern(value: Any, where: str) -> Pattern:
     if isinstance(value, str) and _phrase(value, "pattern", where):
         return as_name(value, "pattern", where)  # as it is spelt, since it may be from a note
     if isinstance(value, list | tuple) and value and all(isinstance(t, dict) for t in value):
-        return list(value)
+        try:
+            return json.loads(json.dumps(value))  # as it will be saved
+        except (TypeError, ValueError):
+            raise InputError(
+                f"{where}: `pattern` holds a value that cannot be saved as JSON, such as a set. "
+                "Use lists, strings and numbers."
+            ) from None
     raise InputError(
         f'{where}: `pattern` must be a phrase, or a list of tokens like [{{"LOWER": "sats"}}].'
     )

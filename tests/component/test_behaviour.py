@@ -4,6 +4,7 @@ import math
 
 import pytest
 import spacy
+from spacy.attrs import LOWER
 
 from spacy_wsd import InputError, read_notes
 
@@ -200,3 +201,9 @@ def test_other_languages(teach, tmp_path, lang, term, cues, texts):
     docs = list(spacy.load(tmp_path).pipe(texts))
     assert [senses_of(doc) for doc in docs] == [["first"], ["second"]]
     assert [doc._.mentions[0]["start"] for doc in docs] == [text.index(term) for text in texts]
+
+
+@pytest.mark.parametrize("token", [{"LOWER": {"IN": {"sats", "spo2"}}}, {LOWER: "sats"}])
+def test_a_cue_that_could_not_be_saved_is_refused_when_added(wsd, token):
+    with pytest.raises(InputError, match="Row 1 of the cues"):
+        wsd.add_cues([{"term": "RA", "label": "room air", "pattern": [token]}])

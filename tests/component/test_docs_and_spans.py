@@ -3,9 +3,10 @@
 import pickle
 
 import pytest
+import spacy
 from spacy.tokens import Doc, DocBin, Span
 
-from spacy_wsd import render
+from spacy_wsd import evaluate, render
 
 TEXT = "Sats 98%RA today. Long history of RA on methotrexate."
 SENSES = ["room air", "rheumatoid arthritis"]
@@ -119,3 +120,12 @@ def test_render_shows_names_as_text_and_says_where_it_abstains(teach, senses):
     assert "<img" not in html
     assert "&lt;img src=x onerror=alert(1)&gt;" in html
     assert f"({nlp('RA')._.mentions[0]['status']})" in html
+
+
+def test_docs_give_their_gold_mentions_in_the_components_own_group(teach):
+    doc = spacy.blank("en")("Pressure 8 in RA+")
+    doc.spans["terms"] = [Span(doc, 3, 4, "right atrium", span_id="RA")]
+    wsd = teach(spans_key="terms").get_pipe("informed_wsd")
+    report = wsd.fit_and_report([doc]).terms[0]
+    assert (report.labels["right atrium"], report.matched) == (1, {"RA": 1})
+    assert evaluate(wsd, [doc])["wsd_mentions"] == 1

@@ -4,7 +4,9 @@ import io
 import json
 import subprocess
 import sys
+from zipfile import ZipFile
 
+import openpyxl
 import pytest
 import spacy
 from hypothesis import given, settings
@@ -222,3 +224,29 @@ def test_importing_is_light():
     code = "import sys, spacy_wsd.formats.notes, spacy_wsd.formats.tables; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"spacy", "numpy", "pyarrow", "openpyxl"}.intersection(loaded)
+
+
+def test_a_surname_is_not_offered_as_a_column(tmp_path):
+    [error] = read_all(save(tmp_path, "a.csv", "name,NoteText,ROW_ID\nWaterman,on RA,1\n"))[1]
+    assert "It has `NoteText`, `ROW_ID`." in error
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["text"])
+    book.active.append(["on RA_x000D_\nPlan"])  # how Excel stores a Windows line end
+    book.save(tmp_path / "a.xlsx")
+    return tmp_path / "a.xlsx"
+
+
+def test_excel_line_ends_are_not_glued_to_words(workbook):
+    assert [note["text"] for note in read_notes(workbook)] == ["on RA\r\nPlan"]
+
+
+def test_a_damaged_sheet_is_reported(workbook, tmp_path):
+    with ZipFile(workbook) as whole, ZipFile(tmp_path / "b.xlsx", "w") as cut:
+        for name in whole.namelist():
+            cut.writestr(name, whole.read(name)[: -60 if "sheet1" in name else None])
+    [error] = read_all(tmp_path / "b.xlsx")[1]
+    assert "damaged" in error

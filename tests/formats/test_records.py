@@ -1,10 +1,13 @@
 import itertools
 import pickle
+from decimal import Decimal
 from pathlib import Path
+from uuid import UUID
 
 import numpy as np
 import pytest
 import spacy
+from spacy.tokens import Span
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.notes import read_notes
@@ -66,3 +69,29 @@ def test_a_record_from_a_file_remembers_its_place(tmp_path):
     path.write_text('\n{"text": "RA"}\n')
     [record] = as_records(read_notes(path))
     assert pickle.loads(pickle.dumps(record)).where == f"{path}, line 2"
+
+
+@pytest.mark.parametrize(
+    ("text", "term", "expected"),
+    [
+        ("98%RA", "RA", [(3, 5)]),
+        ("98%ra", "RA", [(3, 5)]),
+        ("RA;RA", "RA", [(0, 2), (3, 5)]),
+        ("98%s/p", "s/p", [(3, 6)]),
+        ("R.A.", "RA", [(0, 4)]),
+        ("left RA", "RA", [(0, 7)]),
+    ],
+)
+def test_a_docs_span_is_narrowed_to_the_term_inside_its_tokens(text, term, expected):
+    doc = spacy.blank("en")(f"on {text}")
+    doc.spans["wsd"] = [Span(doc, 1, len(doc), kb_id="C1", span_id=term) for _ in expected]
+    [record] = as_records([doc])
+    assert record["spans"] == [
+        {"start": 3 + start, "end": 3 + end, "term": term, "label": "C1"} for start, end in expected
+    ]
+
+
+@pytest.mark.parametrize("key", [Decimal(10**37 + 7), UUID(int=7)])
+def test_a_databases_keys_are_ids(key):
+    [record] = as_records([{"text": "RA", "id": key, "patient": key}])
+    assert record["id"] == record["patient"] == str(key)
