@@ -6,7 +6,7 @@ description: >
 vars:
   notes: corpora/demo/notes.jsonl
   senses: corpora/demo/senses.csv
-  # If you have no cues, or no senses table, give an empty name: --vars.cues ""
+  # For no cues, senses table or inventory, give an empty name: --vars.cues ""
   cues: corpora/demo/cues.jsonl
   # Labelled notes that are not among those above.
   test: corpora/demo/test.jsonl
@@ -33,7 +33,7 @@ workflows:
   demo: [train, evaluate, show]
   casi: [casi-split, casi-train, casi-evaluate]
   msh: [msh-split, msh-train, msh-evaluate]
-  benchmark: [simulate, compare]
+  benchmark: [simulate, compare, learning]
 
 # No step lists outputs, so none is skipped: the lock file would not notice an upgraded spacy-wsd.
 commands:
@@ -136,3 +136,8 @@ commands:
     help: Compare supervised classifiers on MSH WSD. A stopped run resumes.
     script:
       - python -m spacy_wsd compare "${vars.msh}" -o output/msh/compare
+
+  - name: learning
+    help: Measure the whole MSH table, on the corpora under WSD_CORPORA. A stopped run resumes.
+    script:
+      - python benchmarks/learning.py --corpus msh --n-process ${vars.n_process}

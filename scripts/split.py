@@ -6,7 +6,7 @@ from pathlib import Path
 import typer
 
 from spacy_wsd import InputError, read_notes
-from spacy_wsd.formats.output import write_jsonl
+from spacy_wsd.formats.output import check_apart, write_jsonl
 from spacy_wsd.text.records import Record
 from spacy_wsd.training.sample import stable_hash
 
@@ -19,8 +19,7 @@ def main(notes: Path, folder: Path, test_percent: int = 20) -> None:
         return "test" if is_test else "train"
 
     for name in ("train", "test"):
-        if (folder / f"{name}.jsonl").resolve().is_relative_to(notes.resolve()):
-            raise InputError(f"The split would be written over or into {notes}. Give a new folder.")
+        check_apart(folder / f"{name}.jsonl", [notes])
     for name in ("train", "test"):
         write_jsonl(folder / f"{name}.jsonl", (r for r in read_notes(notes) if side(r) == name))
         print(f"Wrote {folder / name}.jsonl")

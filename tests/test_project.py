@@ -48,6 +48,16 @@ def test_the_casi_workflow_runs_on_the_native_file(project, corpora):
     assert scores["wsd_acc"] > scores["wsd_majority_acc"]
 
 
+def test_the_benchmark_workflow_reaches_the_whole_msh_table(project, monkeypatch, capfd):
+    pytest.importorskip("matplotlib")
+    assert "learning" in srsly.read_yaml(ROOT / "project.yml")["workflows"]["benchmark"]
+    shutil.copytree(ROOT / "benchmarks", project / "benchmarks")
+    monkeypatch.setenv("WSD_CORPORA", str(project / "nowhere"))
+    with pytest.raises(subprocess.CalledProcessError):
+        run(project, "learning")
+    assert str(project / "nowhere" / "msh") in capfd.readouterr().err
+
+
 def test_a_split_keeps_each_patient_and_each_text_on_one_side(tmp_path):
     notes = [{"text": f"note {i}", "patient": f"p{i % 40}"} for i in range(200)]
     notes += [{"text": f"copied {i % 40}"} for i in range(200)]

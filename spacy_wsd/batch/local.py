@@ -14,7 +14,13 @@ from spacy_wsd.errors import InputError
 from spacy_wsd.formats.files import StrPath, logger
 from spacy_wsd.formats.folders import NoteFiles, walk
 from spacy_wsd.formats.notes import DEFAULT_COLUMNS, Columns, notes_and_errors
-from spacy_wsd.formats.output import check_format, remove_drafts, write_table
+from spacy_wsd.formats.output import (
+    check_apart,
+    check_file,
+    check_format,
+    remove_drafts,
+    write_table,
+)
 from spacy_wsd.formats.rows import OnError
 from spacy_wsd.loading import load_pipeline
 from spacy_wsd.text.records import Record
@@ -70,11 +76,12 @@ def apply(
         raise InputError(f"The number of processes must be from 1 to {MAX_PROCESSES}.")
     output = Path(output)
     check_format(output)
+    check_file(output)
     files = NoteFiles(notes)
-    _check_apart(output, chain(files.roots, (path for path, _ in files)))
+    check_apart(output, chain(files.roots, (path for path, _ in files)))
     items = _with_good_start(notes_and_errors(files, columns))
     nlp, wsd = load_pipeline(str(pipeline))
-    _check_apart(output, [Path(nlp.path or pipeline)])
+    check_apart(output, [Path(nlp.path or pipeline)])
     run = fingerprint(
         chain(walk(Path(nlp.path or pipeline)), (path for path, _ in files)),
         [str(root) for root in files.roots],
@@ -116,20 +123,6 @@ def apply(
         named = (dict(zip(MENTION_COLUMNS, row, strict=True)) for row in rows)
         write_table(output, named, MENTION_COLUMNS)
     return summary
-
-
-def _check_apart(output: Path, inputs: Iterable[Path]) -> None:
-    """Refuse an output that would replace an input, or be read as one by the next run."""
-    if output.exists() and not output.is_file():
-        raise InputError(f"{output} is a folder or a device. Give the name of a file.")
-    places = [output, *output.resolve().parents]
-    taken = {(status.st_dev, status.st_ino) for status in (p.stat() for p in places if p.exists())}
-    for path in inputs:
-        if path.exists() and ((status := path.stat()).st_dev, status.st_ino) in taken:
-            relation = "lie inside" if path.is_dir() else "replace"
-            raise InputError(
-                f"The output {output} would {relation} the input {path}. Write it elsewhere."
-            )
 
 
 def _with_good_start(items: Iterator[Record | InputError]) -> Iterator[Record | InputError]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spacy_wsd.errors import InputError, NotFittedError
+from spacy_wsd.text import words
 from spacy_wsd.text.records import Mention, Record
 
 if TYPE_CHECKING:
@@ -45,14 +46,8 @@ class Result(NamedTuple):
 
 def batches(items: Iterable[Record | InputError]) -> Iterator[Batch]:
     """Group notes into batches of bounded size."""
-    batch, characters = [], 0
-    for item in items:
-        batch.append(item)
-        characters += 0 if isinstance(item, InputError) else len(item["text"])
-        if len(batch) >= _BATCH_NOTES or characters >= _BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
+    pairs = (("" if isinstance(item, InputError) else item["text"], item) for item in items)
+    for _, batch in words.batches(pairs, max_items=_BATCH_NOTES, max_characters=_BATCH_CHARACTERS):
         yield batch
 
 

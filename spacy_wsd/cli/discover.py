@@ -11,6 +11,7 @@ from spacy_wsd.errors import InputError
 from spacy_wsd.formats.folders import NoteFiles
 from spacy_wsd.formats.output import check_format
 from spacy_wsd.formats.tables import write_senses
+from spacy_wsd.text.records import NONE
 
 if TYPE_CHECKING:
     from spacy_wsd.discovery.proposals import Proposal
@@ -27,7 +28,11 @@ def discover(
     ],
     inventory: Annotated[
         Path | None,
-        typer.Option(help="Senses to consider: a senses table, Vanderbilt's or Minnesota's."),
+        typer.Option(
+            metavar="FILE",
+            parser=options.optional_path,
+            help="Senses to consider: a senses table, Vanderbilt's or Minnesota's.",
+        ),
     ] = None,
     max_terms: Annotated[int, typer.Option(min=1, help="The most terms to write.")] = 500,
     overwrite: Annotated[
@@ -44,6 +49,8 @@ def discover(
     """
     from spacy_wsd import discovery
 
+    # An empty name, as a project's unused variable gives, means no file.
+    inventory = inventory if inventory and inventory.name else None
     _check_output(output, notes, inventory, overwrite)
     found = discovery.discover(
         lambda: options.notes_with_progress(notes, text_column, id_column, patient_column),
@@ -95,7 +102,7 @@ def _table(proposals: "list[Proposal]") -> str:
             ", ".join(
                 f"{sense.name} {sense.share:.0%}"
                 for sense in proposal.senses[:_SENSES_SHOWN]
-                if sense.evidence != "none"
+                if sense.evidence != "none" and sense.name != NONE
             ),
         ]
         for proposal in proposals

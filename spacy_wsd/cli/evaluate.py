@@ -8,7 +8,7 @@ import typer
 
 from spacy_wsd.cli import options
 from spacy_wsd.errors import InputError
-from spacy_wsd.formats.output import atomic_path
+from spacy_wsd.formats.output import atomic_path, check_apart, check_file
 
 _COLUMNS = {
     "acc": "accuracy",
@@ -56,8 +56,8 @@ def evaluate(
 def _check_output(output: Path, inputs: list[Path]) -> None:
     if output.suffix.lower() != ".json":
         raise InputError(f"{output}: give a name that ends in .json.")
-    if output.exists() and any(output.resolve().is_relative_to(i.resolve()) for i in inputs):
-        raise InputError(f"{output} is one of the inputs. Give the scores another name.")
+    check_file(output)
+    check_apart(output, inputs)
 
 
 def _table(scores: dict[str, Any]) -> str:

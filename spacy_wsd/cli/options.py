@@ -14,10 +14,24 @@ from spacy_wsd.text.records import Record
 
 _COLUMNS = "Columns of the notes"
 
+
+def optional_path(name: str) -> Path | None:
+    """An empty name, as an unused variable gives, means no file. `Path("")` would be a folder."""
+    return Path(name) if name else None
+
+
+def required_path(name: str) -> Path:
+    """Refuse an empty name, which would stand for everything in the working folder."""
+    if not name:
+        raise typer.BadParameter("the name is empty. Give a file or a folder.")
+    return Path(name)
+
+
 Notes = Annotated[
     list[Path],
     typer.Argument(
         metavar="NOTES",
+        parser=required_path,
         help="Files or folders of notes: JSONL, CSV, TSV, Parquet, text, .spacy, MSH or CASI.",
         show_default=False,
     ),
@@ -50,9 +64,18 @@ PatientColumn = Annotated[
     ),
 ]
 Senses = Annotated[
-    Path | None, typer.Option("--senses", help="The senses table: CSV, TSV, JSONL or Excel.")
+    Path | None,
+    typer.Option(
+        "--senses",
+        metavar="FILE",
+        parser=optional_path,
+        help="The senses table: CSV, TSV, JSONL or Excel.",
+    ),
 ]
-Cues = Annotated[Path | None, typer.Option("--cues", help="Cues, as JSONL or a table.")]
+Cues = Annotated[
+    Path | None,
+    typer.Option("--cues", metavar="FILE", parser=optional_path, help="Cues, as JSONL or a table."),
+]
 Base = Annotated[
     str | None,
     typer.Option(

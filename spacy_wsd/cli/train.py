@@ -8,6 +8,7 @@ import typer
 
 from spacy_wsd.cli import options
 from spacy_wsd.errors import InputError
+from spacy_wsd.formats.output import check_apart
 from spacy_wsd.formats.tables import read_cues, read_senses
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ def train(
         list[Path] | None,
         typer.Argument(
             metavar="NOTES",
+            parser=options.optional_path,
             help="Files or folders of notes, with or without labels; or a workspace.",
             show_default=False,
         ),
@@ -47,8 +49,10 @@ def train(
     from spacy_wsd import loading, saving
     from spacy_wsd.teaching.workspace import is_workspace
 
+    notes = list(filter(None, notes or []))
+    check_apart(output, notes)
     saving.check_destination(output)
-    if workspace := next(filter(is_workspace, notes or []), None):
+    if workspace := next(filter(is_workspace, notes), None):
         if notes != [workspace] or senses or cues or base:
             raise InputError(
                 f"{workspace} is a workspace, which holds its own notes, senses, cues and base "
@@ -57,12 +61,11 @@ def train(
         return _train_workspace(workspace, output, full_report)
     nlp = loading.load_base(base)
     wsd = loading.ensure_component(nlp)
-    # An empty name, as a project's unused variable gives, means no file.
-    if senses and senses.name:
+    if senses:
         wsd.add_senses(read_senses(senses))
-    if cues and cues.name:
+    if cues:
         wsd.add_cues(read_cues(cues))
-    records = options.notes_with_progress(notes or [], text_column, id_column, patient_column)
+    records = options.notes_with_progress(notes, text_column, id_column, patient_column)
     report = wsd.fit_and_report(records)
     saving.save(nlp, output)
     print_report(report, in_full=full_report)

@@ -29,8 +29,7 @@ def atomic_path(target: StrPath) -> Iterator[Path]:
     The path is hidden, lies beside the target and has the same suffix. Missing folders are made,
     and a file that is replaced keeps its permissions.
     """
-    if Path(target).exists() and not Path(target).is_file():
-        raise InputError(f"{target} is a folder or a device. Give the name of a file.")
+    check_file(Path(target))
     target = Path(target).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".unfinished-{secrets.token_hex(4)}-{target.name}")
@@ -52,6 +51,24 @@ def remove_drafts(target: Path) -> None:
     target = target.resolve()
     for draft in target.parent.glob(f".unfinished-{'?' * 8}-{glob.escape(target.name)}"):
         draft.unlink(missing_ok=True)
+
+
+def check_file(path: Path) -> None:
+    """Refuse a name that is taken by something other than a file."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is a folder or a device. Give the name of a file.")
+
+
+def check_apart(output: Path, inputs: Iterable[Path]) -> None:
+    """Refuse an output that would replace an input, or be read as one by the next run."""
+    places = [output, *output.resolve().parents]
+    taken = {(status.st_dev, status.st_ino) for status in (p.stat() for p in places if p.exists())}
+    for path in inputs:
+        if path.exists() and ((status := path.stat()).st_dev, status.st_ino) in taken:
+            relation = "lie inside" if path.is_dir() else "replace"
+            raise InputError(
+                f"The output {output} would {relation} the input {path}. Write it elsewhere."
+            )
 
 
 def check_format(

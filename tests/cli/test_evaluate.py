@@ -23,8 +23,8 @@ def test_the_table_and_the_json_agree(spacy_wsd_command, model, demo, tmp_path):
 def test_scores_never_replace_an_input(spacy_wsd_command, model, demo, tmp_path):
     notes = tmp_path / "notes.json"
     notes.write_bytes((demo / "test.jsonl").read_bytes())
-    for output in (notes, model / "meta.json"):
-        with pytest.raises(SystemExit, match="one of the inputs"):
+    for output in (notes, model / "meta.json", model / "scores.json"):
+        with pytest.raises(SystemExit, match="Write it elsewhere"):
             spacy_wsd_command("evaluate", model, notes, "-o", output)
 
 

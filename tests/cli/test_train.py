@@ -104,3 +104,9 @@ def test_help_does_not_wait_for_spacy():
     code = "import json, sys, spacy_wsd.cli; print(json.dumps(list(sys.modules)))"
     modules = json.loads(subprocess.check_output([sys.executable, "-c", code]))
     assert not {"spacy", "scipy", "sklearn"} & set(modules)
+
+
+def test_the_pipeline_is_not_saved_among_the_notes(spacy_wsd_command, demo, tmp_path):
+    (tmp_path / "note.txt").write_text("Sats 97% on RA.")
+    with pytest.raises(SystemExit, match="lie inside the input"):
+        spacy_wsd_command("train", tmp_path, "--senses", demo / "senses.csv", "-o", tmp_path / "m")
