@@ -17,7 +17,7 @@ def load_base(name: str | Path | None) -> Language:
         return spacy.load(name or "blank:en")
     except InputError:
         raise
-    except (OSError, ValueError, ImportError) as error:
+    except (OSError, EOFError, ValueError, TypeError, ImportError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(
             f"{name}: cannot open the pipeline. Give a folder that `train` or spaCy wrote, an "

@@ -112,7 +112,7 @@ def _read_file(path: Path, name: str, columns: Columns) -> Iterator[Row | InputE
 
 def _read_table(path: Path, columns: Columns) -> Iterator[Row | InputError]:
     text, ids, patients = column_key(columns.text), columns.id_keys, columns.patient_keys
-    required = [column_key(name) for name in (columns.text, columns.id, columns.patient) if name]
+    required = [text, *(column_key(name) for name in (columns.id, columns.patient) if name)]
     wanted = [text, *ids, *patients, "spans"]
     for row in rows_and_errors(path, required, wanted=wanted, exact=True):
         if isinstance(row, InputError) or is_answer(row):

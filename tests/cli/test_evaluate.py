@@ -32,3 +32,10 @@ def test_a_pipeline_without_the_component_is_refused(spacy_wsd_command, demo, tm
     spacy.blank("en").to_disk(tmp_path)
     with pytest.raises(SystemExit, match="no informed_wsd component"):
         spacy_wsd_command("evaluate", tmp_path, demo / "test.jsonl")
+
+
+def test_what_is_no_whole_pipeline_is_refused(spacy_wsd_command, model, demo):
+    (model / "vocab" / "vectors").write_bytes(b"")
+    for pipeline in (model, "numpy"):
+        with pytest.raises(SystemExit, match="cannot open the pipeline"):
+            spacy_wsd_command("evaluate", pipeline, demo / "test.jsonl")

@@ -250,3 +250,8 @@ def test_a_damaged_sheet_is_reported(workbook, tmp_path):
             cut.writestr(name, whole.read(name)[: -60 if "sheet1" in name else None])
     [error] = read_all(tmp_path / "b.xlsx")[1]
     assert "damaged" in error
+
+
+def test_an_empty_name_is_no_text_column(tmp_path):
+    with pytest.raises(InputError, match="the row has no"):
+        list(read_notes(save(tmp_path, "a.jsonl", jsonl(NOTES)), columns=Columns(text="")))
