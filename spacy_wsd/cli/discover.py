@@ -49,8 +49,6 @@ def discover(
     """
     from spacy_wsd import discovery
 
-    # An empty name, as a project's unused variable gives, means no file.
-    inventory = inventory if inventory and inventory.name else None
     _check_output(output, notes, inventory, overwrite)
     found = discovery.discover(
         lambda: options.notes_with_progress(notes, text_column, id_column, patient_column),
