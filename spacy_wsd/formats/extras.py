@@ -13,5 +13,5 @@ def import_extra(module: str, extra: str) -> Any:
     except ImportError:
         raise InputError(
             f"This needs {module.partition('.')[0]}, which cannot be imported. "
-            f'Install it with: pip install "spacy-wsd[{extra}]"'
+            f'In the spacy-wsd folder, run: pip install ".[{extra}]"'
         ) from None

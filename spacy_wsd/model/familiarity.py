@@ -17,6 +17,9 @@ _TOPICS_WEIGHT = 0.15
 _SURE = 0.8
 #: Once a sense has this many answers, they outweigh the mentions that are only predicted.
 _ENOUGH_ANSWERS = 10
+#: Below the first number of words, bare predictions would pass a missing sense off as a known one.
+#: From the second, they are trusted.
+_TRUSTED_SIZES = 15_000, 50_000
 
 
 class Likeness:
@@ -29,13 +32,20 @@ class Likeness:
     topics (n_words, n_dims): Word vectors.
     typical (n_words,): The share of each word in all the notes, weighted as in `rows`.
     own_share: How much of all the notes the pool's contexts make up.
+    n_words: The length of all the notes.
     """
 
     def __init__(
-        self, rows: sparse.csr_array, topics: Floats, typical: Floats, own_share: float
+        self,
+        rows: sparse.csr_array,
+        topics: Floats,
+        typical: Floats,
+        own_share: float,
+        n_words: int,
     ) -> None:
         self._columns, self._rows = compact(rows)
         self._topics = topics
+        self._trust = float(np.interp(n_words, _TRUSTED_SIZES, (0, 1)))
         self._lowest_cut = float(np.interp(own_share, (0, 1), _LOWEST_CUTS))
         self._typical = typical * (1 - own_share)
         self._typical_topics = self._typical.astype(np.float32) @ topics
@@ -56,7 +66,7 @@ class Likeness:
 
         That is about 1 + bias for a typical mention of the sense, and below 0 if unfamiliar.
         """
-        members = _members(probabilities, known)  # (n_mentions, n_senses)
+        members = _members(probabilities, known, self._trust)  # (n_mentions, n_senses)
         sizes = members.sum(axis=0)
         centres = members / np.maximum(sizes, 1e-9)
         words, masses = self._rows.T @ centres, self._masses @ centres
@@ -89,10 +99,16 @@ class Likeness:
         return weights, np.full(known.n_senses, -cut)
 
 
-def _members(probabilities: Floats, known: Knowledge) -> Floats:
-    """How far each mention stands for each sense. One that nothing supports has no members."""
+def _members(probabilities: Floats, known: Knowledge, trust: float) -> Floats:
+    """How far each mention stands for each sense. One that nothing supports has no members.
+
+    trust: What a prediction that no cue or definition backs counts for, beside those that one does.
+    """
     is_best = probabilities == probabilities.max(axis=1, keepdims=True)
     guessed = np.minimum(1, _ENOUGH_ANSWERS / (1 + known.n_answers)) ** 2
     members = is_best * np.minimum(1, probabilities / _SURE) ** 8 * guessed * known.is_supported
+    is_backed = known.cues @ known.points_to > 0
+    is_backed[known.defining, known.defines[known.defining]] = True
+    members *= np.where(is_backed | ~(is_backed.any(axis=0) | known.is_shown), 1, trust)
     members[known.answered] = np.eye(known.n_senses)[known.answers]
     return members

@@ -8,20 +8,13 @@ from spacy_wsd.errors import InputError
 from spacy_wsd.formats.tables import as_cue_row, as_sense_row
 from spacy_wsd.teaching.log import Log, Writer
 from spacy_wsd.teaching.models import Models
+from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.finder import MentionFinder
 from spacy_wsd.text.patterns import check_pattern
 from spacy_wsd.text.records import Record
 from spacy_wsd.text.terms import Lexicon, Term
 from spacy_wsd.training.background import Background, learn_background
-from spacy_wsd.training.sample import (
-    ALL_POOLS_SIZE,
-    POOL_SIZE,
-    SAMPLE_SIZE,
-    Pool,
-    Sample,
-    SampledNote,
-    read_sample,
-)
+from spacy_wsd.training.sample import SAMPLE_SIZE, Pool, Sample, pool_size, read_sample
 
 
 def begin(log: Log, sample: Sample, background: Background | None) -> None:
@@ -43,7 +36,10 @@ def add_notes(models: Models, records: Iterable[Record]) -> bool:
         lexicon, pool_numbers = log.lexicon(), _pool_numbers(log)
         pools = {term.name: log.store.pool(term.name) for term in lexicon}
         old = Sample(lexicon, pools, log.store.notes(), log.store.n_notes())
+        asked = {name: state.asked() for name, state in log.states.items()}
     new = read_sample(_with_present_names(records, log, lexicon), lexicon, models.pipeline)
+    for name in pools.keys() & new.pools.keys():
+        _recognise(new.pools[name], [*pools[name].contexts, *asked[name]])
     merged = _merge(old, new)
     is_new = _keys(merged) != _keys(old)
     background = learn_background(merged, models.recipe) if is_new else None
@@ -64,7 +60,7 @@ def add_rows(models: Models, senses: Iterable[Any], cues: Iterable[Any]) -> None
         before, after = log.lexicon(), log.lexicon()
         for number, given in enumerate(senses, 1):
             row = as_sense_row(given, f"Row {number} of the senses")
-            if (name := _present_name(log, row["term"], row["sense"])) != row["sense"]:
+            if (name := _row_name(log, row["term"], row["sense"])) != row["sense"]:
                 row["sense"] = name
                 row.pop("kb_id", None)  # a sense that it was merged into has its own
             after.add_sense_row(row, row.where)  # type: ignore[attr-defined]
@@ -73,12 +69,12 @@ def add_rows(models: Models, senses: Iterable[Any], cues: Iterable[Any]) -> None
             where = cue.where  # type: ignore[attr-defined]
             if not isinstance(cue["pattern"], str):
                 check_pattern(cue["pattern"], models.pipeline.assigned, where)
-            cue["label"] = _present_name(log, cue["term"], cue["label"])
+            cue["label"] = _row_name(log, cue["term"], cue["label"])
             after.add_cue_row(cue, where)
         _list(writer, before, after)
         notes = log.store.notes() if _spellings(before) != _spellings(after) else []
     if notes:
-        add_notes(models, (_as_record(note) for note in notes if not note.has_spans))
+        add_notes(models, (note.record() for note in notes if not note.has_spans))
 
 
 def _list(writer: Writer, before: Lexicon, after: Lexicon) -> None:
@@ -107,9 +103,22 @@ def _take_labels(log: Log, writer: Writer, sample: Sample) -> None:
                 writer.add(name, "answer", context=context, sense=sense, highlights=[], patterns=[])
 
 
+def _recognise(pool: Pool, known: Collection[Context]) -> None:
+    """Put the known mention in the place of one that has come again under another id.
+
+    Notes without an id are named after their file, and next month's file may hold them again.
+    """
+
+    def place(context: Context) -> tuple:
+        return context.text, context.start, context.end, context.offset, context.patient
+
+    keys, by_place = {each.key for each in known}, {place(each): each for each in known}
+    pool.contexts = [c if c.key in keys else by_place.get(place(c), c) for c in pool.contexts]
+
+
 def _merge(old: Sample, new: Sample) -> Sample:
     """The sample of both sets of notes: the smallest keys of either."""
-    size = _pool_size(len(new.lexicon))
+    size = pool_size(len(new.lexicon))
     pools = {}
     for name, pool in new.pools.items():
         known = old.pools.get(name, Pool())
@@ -131,7 +140,7 @@ def _merge(old: Sample, new: Sample) -> Sample:
     old_keys, new_keys = ([note.key for note in each.notes] for each in (old, new))
     share = _new_share(old_keys, new_keys, is_whole=room >= 0 and old.n_notes <= len(notes))
     n_notes = old.n_notes + round(share * new.n_notes)
-    return Sample(new.lexicon, pools, notes, n_notes, new.stop_words)
+    return Sample(new.lexicon, pools, notes, n_notes, new.stop_words, new.copies)
 
 
 def _new_share(old: Collection[int], new: Collection[int], *, is_whole: bool) -> float:
@@ -142,7 +151,7 @@ def _new_share(old: Collection[int], new: Collection[int], *, is_whole: bool) ->
 
 
 def _keys(sample: Sample) -> tuple[set[int], dict[str, list[int]]]:
-    size = _pool_size(len(sample.lexicon))
+    size = pool_size(len(sample.lexicon))
     pools = {name: sorted({c.key for c in p.contexts})[:size] for name, p in sample.pools.items()}
     return {note.key for note in sample.notes}, pools
 
@@ -155,8 +164,8 @@ def _spellings(lexicon: Lexicon) -> list[tuple[list[str], bool | None]]:
     return [(term.spellings, term.match_case) for term in lexicon]
 
 
-def _present_name(log: Log, term: str | None, sense: str) -> str:
-    return log.states[term].name_of(sense) if term in log.states else sense
+def _row_name(log: Log, term: str, sense: str) -> str:
+    return log.states[term].name_of_row(sense) if term in log.states else sense
 
 
 def _with_present_names(records: Iterable[Record], log: Log, lexicon: Lexicon) -> Iterator[Record]:
@@ -168,14 +177,6 @@ def _with_present_names(records: Iterable[Record], log: Log, lexicon: Lexicon) -
                 term = span.get("term") or finder.term_of(
                     record["text"][span["start"] : span["end"]]
                 )
-                span["label"] = _present_name(log, term, span["label"])
+                if term in log.states:
+                    span["label"] = log.states[term].name_of(span["label"])
         yield record
-
-
-def _as_record(note: SampledNote) -> Any:
-    record = {"text": note.text, "id": note.id, "patient": note.patient}
-    return {key: value for key, value in record.items() if value is not None}
-
-
-def _pool_size(n_terms: int) -> int:
-    return min(POOL_SIZE, ALL_POOLS_SIZE // n_terms)

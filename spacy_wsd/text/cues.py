@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from spacy_wsd.text.contexts import MentionBatch
-from spacy_wsd.text.patterns import needs_components, required_words
+from spacy_wsd.text.patterns import needs_components, needs_strings, required_words
 from spacy_wsd.text.phrases import HashIndex, PhraseFinder
 from spacy_wsd.text.terms import Term, tidy
 from spacy_wsd.text.words import Ints, ranges
@@ -45,12 +45,9 @@ class CueFinder:
     def __init__(self, terms: Sequence[Term]) -> None:
         phrases: list[str] = []
         self._cased: dict[int, str] = {}
-        self._matchers: dict[int, Matcher] = {}
+        self._patterns: dict[int, dict[int, list]] = defaultdict(dict)
         self._needs_components: set[int] = set()
         self._required_words: dict[int, list[list[list[str]]]] = defaultdict(list)
-        # The Matchers have a vocab of their own, which no memory zone can empty. A match's key is
-        # its cue's index plus 1.
-        vocab = Vocab()
         phrase_of_cue: list[int] = []
         for t, term in enumerate(terms):
             for c, cue in enumerate(term.cues):
@@ -61,11 +58,18 @@ class CueFinder:
                     phrases.append(cue.pattern)
                     continue
                 phrase_of_cue.append(-1)
-                self._matchers.setdefault(t, Matcher(vocab)).add(c + 1, [cue.pattern])
+                self._patterns[t][c] = cue.pattern
                 self._required_words[t].append(required_words(cue.pattern))
                 if needs_components(cue.pattern):
                     self._needs_components.add(t)
         self._phrases = PhraseFinder(phrases)
+        # These have a vocab of their own, which no memory zone can empty.
+        vocab = Vocab()
+        self._matchers = {
+            t: _make_matcher(patterns, vocab)
+            for t, patterns in self._patterns.items()
+            if not any(map(needs_strings, patterns.values()))
+        }
         self._bounds = np.cumsum([0, *(len(term.cues) for term in terms)])
         # Each cue's matches are filed under a group. Cues of one phrase share theirs.
         self._groups = np.append(self._phrases.ids, -1)[np.array(phrase_of_cue, np.intp)]
@@ -126,12 +130,12 @@ class CueFinder:
 
     def _pattern_matches(self, batch: MentionBatch, terms: Ints, docs: DocSource) -> Iterator[Ints]:
         """Run each term's Matcher on that term's contexts alone, and only once on any token."""
-        if not self._matchers:
+        if not self._patterns:
             return
         stretches: dict[int, dict[int, list[list[int]]]] = defaultdict(lambda: defaultdict(list))
         columns = (batch.texts, batch.words.text_starts[batch.texts], terms, *batch.extents)
         for text, offset, term, start, end in zip(*(c.tolist() for c in columns), strict=True):
-            if term in self._matchers and self._may_match(
+            if term in self._patterns and self._may_match(
                 term, batch, offset + start, offset + end
             ):
                 known = stretches[text][term]
@@ -146,7 +150,8 @@ class CueFinder:
         for text, doc in zip(stretches, docs(list(stretches), annotate), strict=True):
             offset = int(batch.words.text_starts[text])
             for term, known in stretches[text].items():
-                for cue, start, end in _run(self._matchers[term], doc, known):
+                matcher = self._matchers.get(term) or _make_matcher(self._patterns[term], doc.vocab)
+                for cue, start, end in _run(matcher, doc, known):
                     matches.append((self._bounds[term] + cue, offset + start, offset + end))
         cues, starts, ends = np.array(matches, np.intp).reshape(-1, 3).T
         firsts = np.searchsorted(batch.words.ends, starts, side="right")
@@ -160,6 +165,14 @@ class CueFinder:
             all(any(word in context for word in choices) for choices in required)
             for required in self._required_words[term]
         )
+
+
+def _make_matcher(patterns: dict[int, list], vocab: Vocab) -> Matcher:
+    """A Matcher whose keys are the cues' indices plus 1."""
+    matcher = Matcher(vocab, validate=False)
+    for cue, pattern in patterns.items():
+        matcher.add(cue + 1, [pattern])
+    return matcher
 
 
 def _run(matcher: Matcher, doc: Doc, stretches: list[list[int]]) -> Iterator[tuple[int, int, int]]:

@@ -11,7 +11,7 @@ from spacy.vocab import Vocab
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.text.records import Pattern
-from spacy_wsd.text.terms import tidy
+from spacy_wsd.text.terms import MAX_PHRASE_LENGTH, tidy
 
 #: The token attributes that a tokenizer does not set, and what a component assigns to set them.
 ANNOTATIONS = {
@@ -46,6 +46,12 @@ def needs_components(pattern: Pattern) -> bool:
     )
 
 
+def needs_strings(pattern: list[dict[str, Any]]) -> bool:
+    """Whether a Matcher has to share the Doc's vocab, as with a list under REGEX or FUZZY."""
+    values = (value for token in pattern for value in token.values() if isinstance(value, dict))
+    return any(isinstance(inner, dict) for value in values for inner in value.values())
+
+
 def required_words(pattern: list[dict[str, Any]]) -> list[list[str]]:
     """Lists of casefolded words. A text can match only if it holds a word of each list."""
     required = []
@@ -61,8 +67,8 @@ def required_words(pattern: list[dict[str, Any]]) -> list[list[str]]:
 def highlight_pattern(highlight: Doc) -> Pattern:
     """Make a cue of highlighted words. Any number may stand in the place of a number."""
     tokens = [token for token in highlight if not token.is_space]
-    if not any(_NUMBER.search(token.text) for token in tokens):
-        return tidy(highlight.text)
+    if len(phrase := tidy(highlight.text)) > MAX_PHRASE_LENGTH:
+        return phrase  # which no term takes as a cue
     pattern: list[dict[str, Any]] = []
     for token in tokens:
         if _NUMBER.fullmatch(token.text):
@@ -74,7 +80,7 @@ def highlight_pattern(highlight: Doc) -> Pattern:
             pattern.append({"LOWER": token.lower_})
         pattern.append({"IS_SPACE": True, "OP": "?"})
     is_general = any("LIKE_NUM" in t or isinstance(t.get("LOWER"), dict) for t in pattern)
-    return pattern[:-1] if is_general else tidy(highlight.text)
+    return pattern[:-1] if is_general else phrase
 
 
 def _problems(pattern: list[dict[str, Any]], assigned: Collection[str]) -> Iterator[str]:

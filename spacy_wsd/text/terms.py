@@ -159,7 +159,8 @@ class Lexicon:
 
     def add_sense_row(self, row: SenseRow, where: str) -> None:
         """Add a row of the senses table, with its variants and phrase cues."""
-        term = self.add_term(row["term"], where)
+        name = row["term"] if row.get("match_case") else self._listed_as(row["term"])
+        term = self.add_term(name, where)
         sense = term.add_sense(row["sense"], row.get("kb_id", ""), where)
         for variant in row.get("variants", []):
             if (variant := _phrase(variant, where)) not in term.spellings:
@@ -176,13 +177,21 @@ class Lexicon:
 
     def add_cue_row(self, row: CueRow, where: str) -> None:
         """Add a cue for a sense that is listed already."""
-        if (name := tidy(row["term"])) not in self:
+        if (name := self._listed_as(row["term"])) not in self:
             raise InputError(
                 f"{where}: the term {name[:80]!r} has no senses yet. Check its spelling and letter "
                 "case, and add its senses before its cues."
             )
         sense = self[name].sense_of(row["label"], where)
         self[name].add_cue(Cue(sense.name, copy.deepcopy(row["pattern"])), where)
+
+    def _listed_as(self, name: str) -> str:
+        """`Cold` is the listed term `cold`, since both are found in any case."""
+        name = tidy(name)
+        if name in self or Term(name).matches_case(name):
+            return name
+        alike = (term for term in self if term.name.casefold() == name.casefold())
+        return next((term.name for term in alike if not term.matches_case(term.name)), name)
 
 
 def tidy(phrase: str) -> str:

@@ -21,6 +21,8 @@ _SPACE, _SYMBOL, _APOSTROPHE, _STOP, _IDEOGRAPH, _LOWER, _UPPER, _DIGIT = range(
 # Scripts that are written without spaces: Thai, Lao, Myanmar, Khmer, kana and Han.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _CONTRACTION = re.compile(r"(?<=\w)['’](?:(?<=n.)(t)|s|d|m|ll|re|ve)\b", re.IGNORECASE)
+# One underscore is part of a code. Several are a blank, as where a name was taken out.
+_BLANK = re.compile("__+")
 _BASE = 0x9E3779B1
 _LONGEST_NUMBER = 4
 
@@ -47,6 +49,9 @@ class Words:
         kind_of, value_of = _character_tables()
         codes = self._codes.astype(np.intp)
         self._kinds = kinds = kind_of.take(codes, mode="clip")
+
+        for blank in _BLANK.finditer(self.text) if "__" in self.text else ():
+            kinds[blank.start() : blank.end()] = _SYMBOL
 
         # joined[i] says that characters i - 1 and i lie in one word.
         in_word = kinds >= _LOWER

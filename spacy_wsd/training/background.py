@@ -112,12 +112,12 @@ def learn_background(sample: Sample, recipe: Recipe) -> Background:
 def _texts(sample: Sample, recipe: Recipe) -> Iterator[tuple[str, int]]:
     """Each text to learn from, once, with its source."""
     texts = {} if recipe.is_paper else {note.text: note.source for note in sample.notes}
-    sampled = set(texts.values())
+    counted = {*texts.values(), *(() if recipe.is_paper else sample.copies)}
     for pool in sample.pools.values():
         for i, context in enumerate(pool.contexts):
             # A rare term's contexts need their words known, even if the sample missed its notes.
             is_needed = recipe.is_paper or i < _CONTEXTS_PER_TERM or i in pool.labels
-            if is_needed and context.source not in sampled:
+            if is_needed and context.source not in counted:
                 texts.setdefault(context.text, context.source)
     return iter(texts.items())
 

@@ -81,7 +81,7 @@ class TermLearner:
         background = self.background
         rows = self.pool.rows[:, : len(background.vocabulary)]
         own_share = min(1.0, rows.nnz / max(background.counts[background.typical > 0].sum(), 1))
-        return Likeness(rows, background.topics, background.typical, own_share)
+        return Likeness(rows, background.topics, background.typical, own_share, background.n_words)
 
     def _make_space(self) -> PlainSpace | StretchedSpace:
         recipe, background = self.recipe, self.background

@@ -75,6 +75,7 @@ class Sample:
     pools: One for each term of the lexicon.
     n_notes: How many notes were read, sampled or not.
     stop_words: Those of the notes' language.
+    copies: The sources of contexts whose note is kept under another id as well.
     """
 
     lexicon: Lexicon
@@ -82,6 +83,7 @@ class Sample:
     notes: list[SampledNote]
     n_notes: int
     stop_words: Collection[str] = ()
+    copies: Collection[int] = ()
 
 
 def read_sample(records: Iterable[Record], lexicon: Lexicon, pipeline: PrivatePipeline) -> Sample:
@@ -120,6 +122,7 @@ class _Reader:
         self.labelled: dict[str, dict[tuple[int, str], Context]] = defaultdict(dict)
         self.unlabelled: dict[str, dict[int, Context]] = defaultdict(dict)
         self.largest_keys: dict[str, int] = {}
+        self.sources_of_text: dict[int, set[int]] = defaultdict(set)
         self.audited: set[int] = set()
         self.highlights: set[tuple[str, str, str, str]] = set()
         self.notes: dict[int, SampledNote] = {}
@@ -168,6 +171,9 @@ class _Reader:
         batch = MentionBatch.from_found(words, [mention for mention, _ in kept])
         lefts, rights = (offsets.tolist() for offsets in batch.extents)
         sources = {i: _source(records[i]) for i in {mention.text for mention, _ in kept}}
+        for i, source in sources.items():
+            if "patient" not in records[i]:
+                self.sources_of_text[stable_hash(records[i]["text"])].add(source)
         for i, (mention, key) in enumerate(kept):
             record = records[mention.text]
             left, right = min(lefts[i], mention.start), max(rights[i], mention.end)
@@ -226,7 +232,11 @@ class _Reader:
                 pattern = highlight_pattern(next(self.pipeline.pipe([text])))
                 self.lexicon[name].add_cue(Cue(sense, pattern, from_highlight=True), where)
         pools = {term.name: self._finish_pool(term.name) for term in self.lexicon}
-        return Sample(self.lexicon, pools, notes, self.n_notes, self.pipeline.nlp.Defaults.stop_words)
+        copies: set[int] = set()
+        for key, sources in self.sources_of_text.items():
+            copies |= sources - {self.notes[key].source if key in self.notes else min(sources)}
+        stop_words = self.pipeline.nlp.Defaults.stop_words
+        return Sample(self.lexicon, pools, notes, self.n_notes, stop_words, copies)
 
     def _search_again(self, notes: list[SampledNote]) -> None:
         """Search the kept notes for the terms that only labels have brought."""

@@ -27,7 +27,7 @@ def marked(text, *terms):
 @pytest.mark.parametrize(
     ("terms", "expected"),
     [
-        (["RA"], "[RA] 98%[RA] [RA]+ anti-[RA] [RA]'s ra Ra BRA RA2 RA_1"),
+        (["RA"], "[RA] 98%[RA] [RA]+ anti-[RA] [RA]'s ra Ra BRA RA2 RA_1 [RA]___"),
         (["cold", "Staph"], "[cold] [COLD] [Cold] colds [staph]"),
         (["can", "t", "s"], "can't pt's [can] [t] [s]"),
         (["s/p", "p"], "[s/p] s / [p]"),

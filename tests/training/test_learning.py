@@ -168,3 +168,41 @@ def test_names_alone_on_whole_notes(corpora):
     assert is_right.mean() >= 0.8
     assert is_right[[mention["status"] == "ok" for mention in found]].mean() >= 0.9
     assert "zyxworal qwvxplo" not in {mention["sense"] for mention in found}
+
+
+def test_a_missing_sense_among_a_few_unlabelled_notes_stays_unfamiliar(demo):
+    wsd = spacy.blank("en").add_pipe("informed_wsd")
+    wsd.add_senses(spacy_wsd.read_senses(demo / "senses.csv")[:2])
+    wsd.fit(note["text"] for note in spacy_wsd.read_notes(demo / "notes.jsonl"))
+    assert verdict(wsd, "Catheter tip in the RA.") == "unfamiliar"
+    assert verdict(wsd, "Sats 97% on RA.") == "room air"
+
+
+def test_one_note_under_two_ids_is_one_note(fit, records):
+    text = "Zyxwora sats on RA. " + "More of the same. " * 200
+    copies = [{"text": text, "id": name} for name in "ab"]
+    wsd = fit([*records, *copies, *(f"Visit {n}." for n in range(100))])
+    assert mentions(wsd, "RA Zyxwora")[0]["scores"] == mentions(wsd, "RA Qwvxplo")[0]["scores"]
+
+
+@pytest.mark.parametrize("test", [{"REGEX": {"IN": ["^sat"]}}, {"FUZZY": {"IN": ["saturation"]}}])
+def test_a_cue_with_a_list_under_regex_or_fuzzy(fit, test):
+    wsd = fit([], CUES)
+    wsd.add_cues([{"term": "RA", "label": "room air", "pattern": [{"LOWER": test}]}])
+    wsd.fit([])
+    assert verdict(wsd, "Zyxwora saturations 97 on RA") == "room air"
+
+
+def test_rows_for_cold_and_Cold_are_one_term():
+    wsd = spacy.blank("en").add_pipe("informed_wsd")
+    wsd.add_senses([{"term": "cold", "sense": "virus"}, {"term": "Cold", "sense": "chill"}])
+    wsd.add_cues([{"term": "Cold", "label": "chill", "pattern": "ice"}])
+    wsd.fit([])
+    assert verdict(wsd, "The ice felt cold.") == "chill"
+
+
+def test_an_overlong_highlight_is_refused(fit):
+    text = "RA " + "dose 5 " * 100
+    span = {"start": 0, "end": 2, "label": "room air", "highlights": [{"start": 3, "end": 700}]}
+    with pytest.raises(spacy_wsd.InputError, match="300 characters"):
+        fit([{"text": text, "spans": [span]}], CUES)
