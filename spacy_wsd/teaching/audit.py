@@ -1,8 +1,9 @@
 """The audit: a blind random sample, which is the only source of an accuracy."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -56,6 +57,42 @@ class AuditReport:
         if self.n_open:
             parts.append(f"{self.n_open:,} of {self.n_drawn:,} mentions await an answer.")
         return " ".join([*parts, _STALE[self.stale]] if self.stale else parts)
+
+
+class Pick(NamedTuple):
+    """How a mention was drawn: its stratum among the term's, that one's weight, its top sense."""
+
+    stratum: int
+    weight: float
+    predicted: str
+
+
+def summarise(
+    answers: Sequence[tuple[str, Pick, str | None]], n_drawn: int, weight: float
+) -> AuditReport:
+    """What some answers to an audit show.
+
+    answers: For each, the term, how it was drawn, and the sense. None is "cannot tell".
+    weight: The weight of all strata together.
+    """
+    told = [(term, pick, sense) for term, pick, sense in answers if sense]
+    counts = Counter((term, pick.stratum, pick.weight) for term, pick, _ in told)
+    by_sense = defaultdict(list)
+    for term, pick, sense in told:
+        share = pick.weight / counts[term, pick.stratum, pick.weight]
+        by_sense[term, pick.predicted].append((share, sense == pick.predicted))
+    precision: dict[str, dict] = {}
+    for (term, sense), own in sorted(by_sense.items()):
+        precision.setdefault(term, {})[sense] = estimate(own)
+    measured = math.fsum(each for _, _, each in counts)
+    return AuditReport(
+        accuracy=estimate([each for own in by_sense.values() for each in own], weight - measured),
+        precision=precision,
+        n_drawn=n_drawn,
+        n_answered=len(told),
+        n_skipped=len(answers) - len(told),
+        covered=measured / weight,
+    )
 
 
 class _Stratum(NamedTuple):
@@ -131,40 +168,40 @@ class Audit:
         _, term, context = min(waiting)
         return Question(term, context, reason="audit")
 
+    def drawn(self) -> list[tuple[Question, Pick]]:
+        """The mentions of the latest audit, answered or not, in the order of asking."""
+        with self._log.reading():
+            found = {
+                drawn.turn: (Question(name, drawn.context, reason="audit"), _pick_of(state, drawn))
+                for name, state in self._log.states.items()
+                for drawn in state.drawn
+            }
+        return [found[turn] for turn in sorted(found)]
+
+    @property
+    def weight(self) -> float:
+        """How many mentions of the notes the latest audit stands for."""
+        with self._log.reading():
+            states = self._log.states.values()
+            return math.fsum(weight for state in states for weight in _weights(state))
+
     def report(self) -> AuditReport:
         """The accuracy and the precision of each sense, as far as they are measured."""
         with self._log.reading():
-            states = list(self._log.states.values())
-            outcomes: list[tuple[float, bool]] = []
-            precision: dict[str, dict[str, Estimate]] = {}
-            n_skipped, unmeasured, changes = 0, 0.0, set()
-            for state in states:
-                changes |= state.since_draw if state.draw else {"notes"}
-                weights = state.draw.data["strata"] if state.draw else []
-                senses = [(drawn, answer.sense) for drawn, answer in _outcomes(state) if answer]
-                told = [(drawn, sense) for drawn, sense in senses if sense]
-                n_skipped += len(senses) - len(told)
-                counts = Counter(drawn.stratum for drawn, _ in told)
-                unmeasured += sum(weight for i, weight in enumerate(weights) if not counts[i])
-                by_sense = defaultdict(list)
-                for drawn, sense in told:
-                    weight = weights[drawn.stratum] / counts[drawn.stratum]
-                    outcomes.append((weight, sense == drawn.predicted))
-                    by_sense[drawn.predicted].append(outcomes[-1])
-                if found := {s: e for s in state.term.sense_names if (e := estimate(by_sense[s]))}:
-                    precision[state.term.name] = found
+            states = self._log.states.values()
             if not any(state.draw for state in states):
                 return AuditReport()
-            measured = sum(weight for weight, _ in outcomes)
-            return AuditReport(
-                accuracy=estimate(outcomes, unmeasured),
-                precision=precision,
-                n_drawn=sum(len(state.drawn) for state in states),
-                n_answered=len(outcomes),
-                n_skipped=n_skipped,
-                covered=measured / (measured + unmeasured),
-                stale="notes" if "notes" in changes else "teaching" if changes else None,
-            )
+            answers = [
+                (state.term.name, _pick_of(state, drawn), answer.sense)
+                for state in states
+                for drawn, answer in _outcomes(state)
+                if answer
+            ]
+            report = summarise(answers, sum(len(state.drawn) for state in states), self.weight)
+            changes = {kind for s in states for kind in (s.since_draw if s.draw else ["notes"])}
+        return replace(
+            report, stale="notes" if "notes" in changes else "teaching" if changes else None
+        )
 
     def _revisions(self) -> dict[str, tuple[int, int]]:
         return {name: state.revision for name, state in self._log.states.items()}
@@ -230,6 +267,14 @@ class Audit:
             labels = state.labels({context.key: i for i, context in enumerate(pool)})
             table, read = learner.fit(state.term, labels).fold(), learner.read(contexts)
         return table.predict(read.evidence(state.term)).probabilities.argmax(axis=1)
+
+
+def _weights(state: TermState) -> list[float]:
+    return state.draw.data["strata"] if state.draw else []
+
+
+def _pick_of(state: TermState, drawn: Drawn) -> Pick:
+    return Pick(drawn.stratum, _weights(state)[drawn.stratum], drawn.predicted)
 
 
 def _outcomes(state: TermState) -> Iterator[tuple[Drawn, Answer | None]]:
