@@ -26,15 +26,20 @@ def import_(
 
     if not (answers or senses or cues):
         raise InputError("Nothing to import. Give a file of answers, --senses or --cues.")
+    # A file that cannot be read stops the import before any of it is written.
+    sense_rows = list(read_senses(senses)) if senses else []
+    cue_rows = list(read_cues(cues)) if cues else []
+    notes = options.notes_with_progress(answers) if answers else []
+    records = [record for record in notes if record.get("spans")]
     with ActiveLearner.open(workspace) as learner:
         if senses:
-            learner.add_senses(read_senses(senses))
+            learner.add_senses(sense_rows)
             typer.echo(f"Imported the senses of {senses}")
         if cues:
-            learner.add_cues(read_cues(cues))
+            learner.add_cues(cue_rows)
             typer.echo(f"Imported the cues of {cues}")
         if answers:
-            added, known, conflicting = learner.import_answers(options.notes_with_progress(answers))
+            added, known, conflicting = learner.import_answers(records)
             typer.echo(f"Imported {added:,} of {added + known + conflicting:,} answers.")
             if known or conflicting:
                 typer.echo(f"There already: {known:,}. Answered otherwise here: {conflicting:,}.")

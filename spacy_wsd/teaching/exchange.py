@@ -37,8 +37,7 @@ def answer_records(state: TermState) -> Iterator[dict[str, Any]]:
         if action.kind == "audit":
             span["audit"] = True
         span |= {"who": action.who, "at": action.at.isoformat(timespec="seconds")}
-        # Without an id, two contexts of one note would pass for two notes that share a rare word.
-        record = {"id": context.note_id or f"note-{context.source:x}", "patient": context.patient}
+        record = {"id": _note_id(context), "patient": context.patient}
         record = {key: value for key, value in record.items() if value is not None}
         yield {**record, "text": context.text, "spans": [span]}
 
@@ -126,15 +125,30 @@ def _spans_by_term(models: Models, records: list[Record]) -> dict[str, _Spans]:
 def _own_contexts(
     models: Models, state: TermState, spans: _Spans
 ) -> dict[Context, tuple[Record, RecordSpan, int]]:
-    """Tell which of the learner's own mentions each span is, if any. Of two, the last counts."""
-    by_place: dict[tuple[str, int, int, str], Context] = {}
+    """Tell which of the learner's own mentions each span is, if any. Of two, the last counts.
+
+    Ids only decide among equal contexts, since notes without one are named after their file.
+    """
+
+    def place(context: Context) -> tuple:
+        return context.text, context.start, context.end
+
+    by_id: dict[tuple, Context] = {}
+    by_patient: dict[tuple, Context] = {}
     for own in (*models.pool(state.term.name).contexts, *state.asked()):
-        for note in (own.note_id or "", own.note_id or f"note-{own.source:x}"):
-            by_place[own.text, own.start, own.end, note] = own
-    return {
-        by_place.get((c.text, c.start, c.end, c.note_id or ""), c): (record, span, c.offset)
-        for c, record, span in spans
-    }
+        by_patient[place(own), own.patient] = own
+        for note_id in (own.note_id, _note_id(own)):
+            by_id[place(own), note_id] = own
+
+    def own_or_new(c: Context) -> Context:
+        return by_id.get((place(c), c.note_id)) or by_patient.get((place(c), c.patient), c)
+
+    return {own_or_new(c): (record, span, c.offset) for c, record, span in spans}
+
+
+def _note_id(context: Context) -> str:
+    """Without an id, two contexts of one note would pass for two notes that share a rare word."""
+    return context.note_id or f"note-{context.source:x}"
 
 
 def _live_highlights(state: TermState, answer: Answer) -> list[dict[str, int]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spacy_wsd.teaching.events import Event
 from spacy_wsd.text.contexts import Context
-from spacy_wsd.text.records import Pattern
+from spacy_wsd.text.records import NONE, Pattern
 from spacy_wsd.text.terms import Cue, Sense, Term
 
 #: How many events shaped a term's model, and the last of them. It names that model for good.
@@ -77,7 +77,14 @@ class TermState:
         return state
 
     def name_of(self, sense: str) -> str:
-        """The present name of a sense that may have been renamed or merged."""
+        """The present name of a sense that may have been renamed or merged.
+
+        `NONE` still means "not this term" once its answers and cues have gone to a sense.
+        """
+        return sense if sense == NONE else self.name_of_row(sense)
+
+    def name_of_row(self, sense: str) -> str:
+        """The sense to which a row of a table belongs by now, be it a row for `NONE`."""
         return self._former_names.get(sense, sense)
 
     def apply(self, event: Event) -> None:

@@ -173,9 +173,44 @@ def test_new_notes_keep_answers_and_stale_the_audit(clinic, stored, path):
     assert stored.audit.report().stale == "notes" and "Stale" in str(stored.audit.report())
 
 
+def test_notes_that_come_again_under_other_ids_count_once(clinic, base, path):
+    def named(file, n):
+        notes = [{**note, "id": f"{file}:{i}"} for i, note in enumerate(clinic.notes(n))]
+        return [
+            {"id": file, "text": "On RA", "spans": [{"start": 3, "end": 5, "label": AIR}]},
+            *notes,
+        ]
+
+    with ActiveLearner(base, named("may.csv", 20), path) as learner:
+        learner.audit.start(4)
+        assert not learner.add_notes(named("copy.csv", 20))
+        assert learner.add_notes(named("june.csv", 30))
+        assert (learner.progress()["RA"].n_mentions, learner.progress()["RA"].n_answers) == (31, 1)
+        assert len(learner.fit("RA").probabilities) == 31 - 4
+
+
+def test_a_new_term_does_not_repeat_the_mentions_of_a_very_long_note(base):
+    learner = ActiveLearner(base, ["Sats 97% on RA, PT to see. " + "word " * 30_000])
+    learner.add_senses([{"term": "PT", "sense": "physical therapy"}])
+    assert [each.n_mentions for each in learner.progress().values()] == [1, 1]
+
+
+def test_an_answer_from_a_file_of_another_name_is_no_second_answer(learner):
+    learner.answer(learner.ask(), AIR)
+    [record] = learner.export_answers()
+    assert learner.import_answers([{**record, "id": "other.csv:7"}]) == (0, 1, 0)
+    assert learner.import_answers([{**record, "id": "x", "patient": "another"}]) == (1, 0, 0)
+
+
+def test_an_import_with_an_unreadable_file_changes_nothing(stored, path, tmp_path):
+    (senses := tmp_path / "senses.csv").write_text("term,sense\nRA,right atrium\n")
+    with pytest.raises(InputError, match="no such file"):
+        run("import", path, tmp_path / "missing.jsonl", "--senses", senses)
+    assert stored.lexicon["RA"].sense_names == [AIR, ARTHRITIS]
+
+
 def test_a_full_pool_stays_bounded_and_keeps_its_answers(clinic, base, monkeypatch):
     monkeypatch.setattr(sample, "POOL_SIZE", 100)
-    monkeypatch.setattr("spacy_wsd.teaching.intake.POOL_SIZE", 100)
     learner = ActiveLearner(base, clinic.notes(300))
     answered = clinic.teach(learner, 10)
     learner.add_notes(clinic.notes(900, first=150))

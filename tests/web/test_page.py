@@ -137,6 +137,17 @@ def test_senses_are_added_renamed_and_merged(session):
     assert said(learner) == ["right atrium"]
 
 
+def test_the_cues_of_not_this_term_can_be_given_to_a_sense(session):
+    learner, tab = session
+    learner.add_cue("RA", "NONE", "oxygen")
+    tab.answer("2")
+    tab.press("a")
+    tab.click("Merge not this term")
+    tab.click("Merge")
+    tab.shows("#latest", "merged")
+    assert [cue.sense for cue in learner.lexicon["RA"].cues] == ["room air"]
+
+
 def test_cues_are_previewed_added_removed_and_proposed(session):
     learner, tab = session
     learner.answer(learner.search("RA", "synovitis")[0].question, "rheumatoid arthritis")

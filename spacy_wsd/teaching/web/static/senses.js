@@ -23,13 +23,14 @@ export function openSenses() {
     ),
     h(
       "ul.lines",
-      listedSenses(term).map((sense) => row(term, sense)),
+      term.senses.map((sense) => row(term, sense)),
     ),
   );
 }
 
 function row(term, sense) {
   const item = h("li");
+  const shown = senseLabel(sense.name);
 
   function edit(request, values, ...fields) {
     const submit = () =>
@@ -57,7 +58,7 @@ function row(term, sense) {
       (name) => name !== sense.name,
     );
     const into = select(others.map((name) => [name, senseLabel(name)]));
-    const label = `Give the answers and cues of “${sense.name}” to`;
+    const label = `Give the answers and cues of “${shown}” to`;
     edit(
       "merge_senses",
       () => ({ into: into.value }),
@@ -69,9 +70,9 @@ function row(term, sense) {
   const details = [count(sense.n_answers, "answer"), sense.kb_id].filter(Boolean).join(" · ");
   fill(
     item,
-    h("div.line", h("span.what", sense.name, h("small", details))),
-    button("Rename", rename, { kind: "link", ariaLabel: `Rename ${sense.name}` }),
-    button("Merge", merge, { kind: "link", ariaLabel: `Merge ${sense.name}` }),
+    h("div.line", h("span.what", shown, h("small", details))),
+    sense.name !== NONE && button("Rename", rename, { kind: "link", ariaLabel: `Rename ${shown}` }),
+    button("Merge", merge, { kind: "link", ariaLabel: `Merge ${shown}` }),
   );
   return item;
 }
