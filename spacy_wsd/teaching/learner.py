@@ -271,8 +271,10 @@ class ActiveLearner(Views):
                 terms = [term] if term else ranked_terms(self._models)
                 summaries = ((name, self._log.store.summary(name)) for name in terms)
                 terms = [name for name, known in summaries if term or not known or known.n_open]
-            for name in terms[:2]:
-                self._models.warm(name)
+                # One at a time, or the second would slow the first card down.
+                waiting = [name for name in terms[:2] if not self._models.is_ready(name)]
+            if waiting:
+                self._models.warm(waiting[0])
 
 
 def _without_labels(record: Record) -> Record:

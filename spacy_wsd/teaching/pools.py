@@ -74,9 +74,6 @@ class LivePool:
     def question(self, index: int, reason: Reason = "chosen") -> Question:
         return Question(self.name, self.contexts[index], index, reason)
 
-    def question_of(self, context: Context) -> Question:
-        return Question(self.name, context, self.indices.get(context.key))
-
     def distinct(self, indices: Iterable[int]) -> Iterator[int]:
         """Leave out the mentions that are copies of earlier ones."""
         seen = set()

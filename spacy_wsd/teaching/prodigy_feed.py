@@ -50,7 +50,7 @@ class Feed:
     def share_done(self) -> float:
         """The share of the terms with mentions that are settled, or have none left to ask about."""
         terms = [p for p in self._learner.progress().values() if self._term in (None, p.term)]
-        done = [p.is_settled or p.n_open == 0 for p in terms if p.n_mentions]
+        done = [p.is_done for p in terms if p.n_mentions]
         return sum(done) / len(done) if done else 1.0
 
     def _ask(self) -> Question | None:

@@ -42,6 +42,11 @@ class Progress:
     def n_answers(self) -> int:
         return sum(self.answers.values())
 
+    @property
+    def is_done(self) -> bool:
+        """Whether the term is settled, or has no mention left to ask about."""
+        return self.is_settled or self.n_open == 0
+
 
 def progress(models: Models, term: str) -> Progress:
     """A term's progress, from its summary. This prepares no pool."""
@@ -85,6 +90,10 @@ def ranked_terms(models: Models, pending: Sequence[str] = ()) -> list[str]:
     log, counts = models.log, Counter(pending)
     terms = [name for name, state in log.states.items() if state.n_mentions]
     terms.sort(key=lambda term: -errors_removed(models, term, counts[term]))
+    # An answer cannot change what a term with one sense means. It can only bring up another sense.
+    ambiguous = dict.fromkeys(term for term in terms if len(log.states[term].term.senses) > 1)
+    if len(ambiguous) < len(terms) and not all(progress(models, t).is_done for t in ambiguous):
+        terms.sort(key=lambda term: term not in ambiguous)
     answered = (event.term for event in log.actions() if event.kind in ("answer", "skip"))
     asked = chain(reversed(pending), answered)
     if (latest := next(asked, None)) in terms:

@@ -11,7 +11,6 @@ from spacy_wsd import ActiveLearner, InputError
 from spacy_wsd.model.recipe import Recipe
 from spacy_wsd.teaching.questions import Question
 from spacy_wsd.training.background import learn_background
-from spacy_wsd.training.learner import Fit
 from spacy_wsd.training.sample import read_sample
 
 AIR, ARTHRITIS = "room air", "rheumatoid arthritis"
@@ -70,16 +69,19 @@ def test_a_rare_cues_mention_is_asked_early(clinic):
     pytest.fail("It was not among the first five.")
 
 
-@pytest.mark.parametrize(("method", "turns"), [("informed.v1", [10, 20]), ("wang2018.v1", [])])
-def test_every_tenth_question_may_be_unfamiliar(clinic, monkeypatch, method, turns):
-    predict = Fit.predict
-
-    def all_unfamiliar(fit, contexts):
-        return predict(fit, contexts)._replace(familiarity=-np.ones(len(contexts)))
-
-    monkeypatch.setattr(Fit, "predict", all_unfamiliar)
-    questions = clinic.teach(ActiveLearner(clinic.nlp(method=method), clinic.notes(30)), 25)
-    assert [i for i, each in enumerate(questions) if each.reason == "unfamiliar"] == turns
+@pytest.mark.parametrize(("method", "is_asked"), [("informed.v1", True), ("wang2018.v1", False)])
+def test_the_tenth_answer_brings_a_confident_mistake_up(clinic, method, is_asked):
+    odd = "Catheter tip lies within a dilated RA beside thrombus, oxygen sats fine."
+    learner = ActiveLearner(clinic.nlp(method=method), [*clinic.notes(120), odd])
+    for hit in learner.search("RA", "day", limit=10):
+        assert learner.ask().reason == "margin"
+        learner.answer(hit.question, clinic.sense(hit.question))
+    [hit], priorities = learner.search("RA", "thrombus"), learner.fit("RA").priorities
+    assert np.sum(priorities > priorities[hit.question.index]) > 10  # the margin passes it over
+    question = learner.ask()
+    assert (question.text == odd, question.reason == "unfamiliar") == (is_asked, is_asked)
+    learner.skip(question)
+    assert learner.ask().reason == "margin"
 
 
 def test_a_new_sense_is_learnt_midway(clinic, base):
@@ -156,6 +158,17 @@ def test_rename_and_merge_keep_answers_and_cues(clinic, learner):
     assert cues(learner) == [("ambient air", "sats")]
 
 
+def test_not_this_term_keeps_its_meaning_after_a_merge(learner):
+    rows = [{"term": "RA", "sense": "NONE", "cues": ["sats"]}]
+    learner.add_senses(rows)
+    learner.merge_senses("RA", "NONE", AIR)
+    learner.add_senses(rows)  # as on resuming with the same table
+    assert learner.lexicon["RA"].sense_names == [AIR, ARTHRITIS]
+    learner.answer(learner.ask(), "NONE")
+    assert learner.progress()["RA"].answers == {AIR: 0, ARTHRITIS: 0, "NONE": 1}
+    assert cues(learner) == [(AIR, "sats")]
+
+
 def test_each_expert_undoes_their_own(learner):
     learner.rename_sense("RA", AIR, "ambient air", who="one")
     learner.answer(learner.ask(), "ambient air", who="two")
@@ -218,6 +231,22 @@ def test_it_stays_on_a_term_and_prefers_the_frequent(clinic):
     terms = [question.term for question in clinic.teach(learner, 30)]
     assert terms[:5] == ["PT"] * 5 and terms.count("PT") > terms.count("RA") > 0
     assert all(len(set(terms[i : i + 5])) == 1 for i in range(0, 30, 5))
+
+
+def test_a_term_with_one_sense_waits_for_the_ambiguous_ones(clinic):
+    nlp = clinic.nlp()
+    nlp.get_pipe("informed_wsd").add_senses([{"term": "PT", "sense": "physical therapy"}])
+    learner = ActiveLearner(nlp, [*clinic.notes(30), *clinic.notes(600, "PT")[::2]])
+    while (question := learner.ask()).term == "RA":
+        learner.answer(question, clinic.sense(question))
+    assert learner.progress()["RA"].is_settled and learner.progress()["RA"].n_open
+
+
+def test_warming_prepares_one_term_at_a_time(clinic):
+    learner = ActiveLearner(clinic.nlp(["RA", "PT"]), [*clinic.notes(6), *clinic.notes(9, "PT")])
+    for expected in ([None, 9], [6, 9]):
+        learner.warm().join()
+        assert [each.n_open for each in learner.progress().values()] == expected
 
 
 def test_a_term_settles_and_a_change_unsettles_it(clinic, learner):
