@@ -71,19 +71,24 @@ def teach(
     from spacy_wsd.teaching.web.address import listen
     from spacy_wsd.teaching.web.page import Page
     from spacy_wsd.teaching.web.server import make_app, serve
+    from spacy_wsd.teaching.workspace import is_workspace
 
     if audit and (senses or cues or base or output):
         raise InputError(
             "--audit takes a pipeline as it is. Leave out --senses, --cues, --base and --output."
+        )
+    if workspace.exists() and not is_workspace(workspace):
+        raise InputError(
+            f"{workspace} is not a workspace. Name the workspace first, and then any notes: "
+            "`spacy-wsd teach answers.db NOTES`."
         )
     who = (who or "").strip() or login_name()
     output = (output or workspace.parent / f"{workspace.stem}-model").resolve()
     if workspace.resolve().is_relative_to(output):
         raise InputError(f"{output} would hold the workspace. Give --output a folder of its own.")
     check_destination(output)
-    # An empty name, as a project's unused variable gives, means no file.
-    sense_rows = list(read_senses(senses)) if senses and senses.name else []
-    cue_rows = list(read_cues(cues)) if cues and cues.name else []
+    sense_rows = list(read_senses(senses)) if senses else []
+    cue_rows = list(read_cues(cues)) if cues else []
     columns = text_column, id_column, patient_column
     records = options.notes_with_progress(notes, *columns) if notes else None
 

@@ -191,6 +191,11 @@ def test_command_writes_a_senses_table(notes_file, tmp_path):
     assert "--max-terms" in result.output
 
 
+def test_an_empty_name_means_no_inventory(notes_file, tmp_path):
+    run(notes_file, "--inventory", "", "-o", tmp_path / "senses.csv")
+    assert len(read_senses(tmp_path / "senses.csv")) == 3
+
+
 def test_command_overwrites_only_when_asked(notes_file, tmp_path):
     table = tmp_path / "senses.csv"
     table.write_text(INVENTORY)

@@ -89,7 +89,7 @@ def test_it_audits_a_saved_pipeline(run, ping, workspace):
     [
         ("ra.db", "does not exist"),
         ("ra.db may.csv", "no term to learn"),
-        ("may.csv --senses senses.csv", "not a workspace"),
+        ("may.csv --senses senses.csv", "Name the workspace first"),
         ("ra.db may.csv --senses senses.csv -o june.csv", "is a file"),
         ("new/ra.db may.csv --senses senses.csv -o new", "would hold the workspace"),
         ("ra.db may.csv --senses senses.csv --audit model", "Leave out --senses"),
