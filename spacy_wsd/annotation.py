@@ -86,7 +86,7 @@ def _store(doc: Doc, mentions: Sequence[Mention], spans_key: str | None) -> list
         first = span.start_char
         entry = {**mention, "start": start - first, "end": end - first, "group": spans_key}
         data.setdefault(("._.", _ON_SPAN, first, span.end_char), []).append(entry)
-        for idx in [first] if len(span) == 1 else [token.idx for token in span]:
+        for idx in [token.idx for token in span] if len(span) > 1 else ():
             on_token = data.setdefault(("._.", _ON_TOKEN, idx, None), [])
             on_token.append({"sense": sense, "group": spans_key})
     return spans
@@ -127,5 +127,7 @@ def _span_scores(span: Span) -> dict[str, float] | None:
 
 
 def _token_sense(token: Token) -> str | None:
-    entries = _data(token.doc).get(("._.", _ON_TOKEN, token.idx, None), ())
+    data, start = _data(token.doc), token.idx
+    alone = data.get(("._.", _ON_SPAN, start, start + len(token)), ())
+    entries = [*alone, *data.get(("._.", _ON_TOKEN, start, None), ())]
     return entries[0]["sense"] if len(entries) == 1 else None

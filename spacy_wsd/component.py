@@ -33,6 +33,9 @@ from spacy_wsd.training.folded import FoldedModel
 from spacy_wsd.training.report import Report, make_report
 from spacy_wsd.training.sample import Sample, read_sample
 
+# In characters. Each term costs a little in each batch that mentions it, so batches are large.
+_BATCH_SIZE = 2_000_000
+
 
 class InformedWSD(Pipe):
     """Finds ambiguous terms and tells which sense each mention has.
@@ -173,7 +176,7 @@ class InformedWSD(Pipe):
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
         """Annotate a stream of Docs, in batches."""
         pairs = ((self._text_of(doc), doc) for doc in stream)
-        for texts, docs in batches(pairs, max_items=batch_size):
+        for texts, docs in batches(pairs, max_items=batch_size, max_characters=_BATCH_SIZE):
             try:
                 self._annotate(texts, docs)
             except Exception as error:

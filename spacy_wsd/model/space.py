@@ -105,8 +105,9 @@ class StretchedSpace:
             self._block_scales.append(_share(embedding.weight, variance))
 
         # Principal direction j is the sum of the centred mentions, weighted by duals[:, j].
-        basis = np.eye(n_mentions)
-        if n_mentions > _RANK:
+        if n_mentions <= _RANK:
+            basis = np.eye(n_mentions)
+        else:
             basis = np.random.default_rng(0).standard_normal((n_mentions, _RANK))
             for _ in range(2):
                 basis = linalg.qr(self._similarities(basis), mode="economic")[0]

@@ -1,6 +1,7 @@
 """A term's folded model: one weight for each feature and sense."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -99,9 +100,7 @@ class Table:
         """The weights of some feature columns, and zeros for those that have none."""
         slots = np.zeros(n_columns, np.int32)
         slots[self.columns] = np.arange(1, len(self.columns) + 1)
-        padded = np.zeros((len(self.columns) + 1, len(self.biases)), np.float32)
-        padded[1:] = self.weights
-        return padded.take(slots.take(columns), axis=0)
+        return self._padded.take(slots.take(columns), axis=0)
 
     def pruned(self, typical_values: Floats, n_kept: int) -> "Table":
         """Keep the columns that move the scores most, at half precision.
@@ -112,6 +111,11 @@ class Table:
         kept = np.sort(np.argsort(-effects, kind="stable")[: min(n_kept, np.sum(effects > 0))])
         columns, weights = self.columns[kept].astype(np.int32), self.weights[kept]
         return replace(self, columns=columns, weights=weights.astype(np.float16))
+
+    @cached_property
+    def _padded(self) -> Floats:
+        """A row of zeros, then the weights, at a precision that is quick to work with."""
+        return np.vstack([np.zeros_like(self.biases), self.weights], dtype=np.float32)
 
     def _scores(self, rows: sparse.csr_array, cues: Floats) -> Floats:
         weights = self.weights_of(rows.indices, rows.shape[1])

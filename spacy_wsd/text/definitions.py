@@ -12,6 +12,7 @@ _REACH = 120
 _MOST_OTHERS = 4
 _WORD = re.compile(r"[^\W_]+")
 _POSSESSIVE = re.compile(r"['’]s\b|[\u0300-\u036f]")
+_MARKS = frozenset("()[];,")
 _OPENS = re.compile(r"[(\[]\s?$")
 _CLOSES = re.compile(r"s?\s?[)\];,]")
 _BRACKETED = re.compile(rf"s?\s{{0,2}}[(\[]([^()\[\];]{{1,{_REACH}}})[)\];]")
@@ -76,6 +77,8 @@ def _bracket_places(text: str, spelling: str) -> tuple[list[int], list[str]]:
     end = 0
     while (start := text.find(spelling, end)) >= 0:
         end = start + len(spelling)
+        if _MARKS.isdisjoint(text[end : end + 4]):
+            continue
         if _CLOSES.match(text, end) and (opening := _OPENS.search(text, max(0, start - 2), start)):
             stretch = text[max(0, opening.start() - _REACH) : opening.start()]
         elif (bracketed := _BRACKETED.match(text, end)) and not text[start - 1 : start].isalnum():

@@ -56,7 +56,8 @@ class MentionFinder:
         """The term that this text is a mention of."""
         if text in self._exact:
             return self._exact[text]
-        text = _plain(text)
+        if not (text.isascii() and text.isalnum()):
+            text = _plain(text)
         return self._exact.get(text) or self._any_case.get(text.casefold())
 
     def find(self, words: Words) -> list[Found]:

@@ -1,6 +1,7 @@
 """A trained model: a table of weights for each term, and what is needed to apply them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -110,7 +111,9 @@ class FoldedModel:
             return
         terms = all_terms[order]
         batch = MentionBatch.from_found(words, [found[i] for i in order.tolist()])
-        rows, near_rows = self.extractor.rows(batch), self.extractor.rows(batch, reach=NEAR)
+        rows = self.extractor.rows(batch)
+        # The near context is weighed only against a definition.
+        near_rows = cache(partial(self.extractor.rows, batch, reach=NEAR))
         hits = self._cues.find(batch, terms, docs)
         bounds = [*np.flatnonzero(np.diff(terms, prepend=-1)).tolist(), len(terms)]
         hit_bounds = np.searchsorted(hits.mentions, bounds).tolist()
@@ -118,12 +121,15 @@ class FoldedModel:
             term = self._terms[terms[start]]
             own = CueHits._make(column[hit_bounds[j] : hit_bounds[j + 1]] for column in hits)
             own = own._replace(mentions=own.mentions - start)
+            senses = self._definitions[terms[start]].read(batch.definitions[start:end])
+            own_rows = _slice(rows, start, end)
+            is_defined = any(defined >= 0 for _, defined in senses)
             evidence = make_evidence(
                 self.extractor,
-                _slice(rows, start, end),
-                _slice(near_rows, start, end),
+                own_rows,
+                _slice(near_rows(), start, end) if is_defined else own_rows,
                 cue_matrices(own, (end - start, len(term.cues))),
-                self._definitions[terms[start]].read(batch.definitions[start:end]),
+                senses,
                 batch.rights[start:end] - batch.lefts[start:end],
             )
             yield term, order[start:end].tolist(), evidence

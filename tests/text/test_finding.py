@@ -3,15 +3,18 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+import spacy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_wsd.text.definitions import DefinitionReader, find_definitions, name_key
+from spacy_wsd.text.doc_text import TextCache
 from spacy_wsd.text.finder import MentionFinder
 from spacy_wsd.text.phrases import HashIndex, PhraseFinder
 from spacy_wsd.text.terms import Term
 from spacy_wsd.text.words import Words
 
+NLP, TEXT_OF = spacy.blank("en"), TextCache()
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
 
 
@@ -114,3 +117,9 @@ def test_spellings_of_a_name_share_a_key(spellings):
 def test_definitions(text, expected):
     found = find_definitions(text, [match.span() for match in re.finditer("PD", text)])
     assert DefinitionReader(["peritoneal dialysis", "Parkinson disease"]).read(found) == expected
+
+
+@seeded
+@given(st.lists(st.text("ab .\n🙂", max_size=20), max_size=5))
+def test_the_cached_text_of_a_doc_is_its_text(texts):
+    assert [TEXT_OF(doc) for doc in NLP.pipe(texts)] == texts
