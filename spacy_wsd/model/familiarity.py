@@ -10,8 +10,8 @@ from spacy_wsd.model.space import compact, take_rows
 
 #: A context is unfamiliar this many standard deviations below a sense's typical member.
 _DEVIATIONS = 1.8
-#: The cut never lies below this share of a typical member's likeness; the second is for a pool
-#: that is all of the notes, where chance likeness cannot be measured and taken away.
+#: The cut never lies below this share of a typical member's likeness; the second is for few notes,
+#: or a pool that is all of them, where chance likeness cannot be measured and taken away.
 _LOWEST_CUTS = 0.02, 0.3
 _TOPICS_WEIGHT = 0.15
 _SURE = 0.8
@@ -20,6 +20,7 @@ _ENOUGH_ANSWERS = 10
 #: Below the first number of words, bare predictions would pass a missing sense off as a known one.
 #: From the second, they are trusted.
 _TRUSTED_SIZES = 15_000, 50_000
+_LEAST_TRUST = 0.03
 
 
 class Likeness:
@@ -45,8 +46,8 @@ class Likeness:
     ) -> None:
         self._columns, self._rows = compact(rows)
         self._topics = topics
-        self._trust = float(np.interp(n_words, _TRUSTED_SIZES, (0, 1)))
-        self._lowest_cut = float(np.interp(own_share, (0, 1), _LOWEST_CUTS))
+        self._trust = float(np.interp(n_words, _TRUSTED_SIZES, (_LEAST_TRUST, 1)))
+        self._lowest_cut = float(np.interp(max(own_share, 1 - self._trust), (0, 1), _LOWEST_CUTS))
         self._typical = typical * (1 - own_share)
         self._typical_topics = self._typical.astype(np.float32) @ topics
         self._masses = self._rows.sum(axis=1)

@@ -114,8 +114,8 @@ class Table:
 
     @cached_property
     def _padded(self) -> Floats:
-        """A row of zeros, then the weights, at a precision that is quick to work with."""
-        return np.vstack([np.zeros_like(self.biases), self.weights], dtype=np.float32)
+        """A row of zeros, then the weights, at the precision that sums are taken in."""
+        return np.vstack([np.zeros_like(self.biases), self.weights], dtype=float)
 
     def _scores(self, rows: sparse.csr_array, cues: Floats) -> Floats:
         weights = self.weights_of(rows.indices, rows.shape[1])

@@ -26,7 +26,7 @@ _TOPIC_DIMS, _NEIGHBOUR_DIMS = 200, 128
 _CONTEXTS_PER_TERM = 200
 #: A few notes cannot tell function words from rare ones. By the notes' length in words, this is
 #: what is left of a stop word's idf.
-_STOP_WORD_WEIGHTS = (1_000, 20_000), (0.3, 1.0)
+_STOP_WORD_WEIGHTS = (15_000, 50_000), (0.3, 1.0)
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ from spacy_wsd.text.words import Words
 from spacy_wsd.training.evidence import cue_matrices, make_evidence
 
 _TIE = 1e-4
+#: Scores are rounded, since their last bits depend on which notes share a batch.
+_DIGITS = 10
 
 
 def statuses(prediction: Prediction, term: Term, threshold: float) -> list[Status]:
@@ -87,7 +89,7 @@ class FoldedModel:
                 indices,
                 statuses(prediction, term, threshold),
                 prediction.probabilities.argmax(axis=1).tolist(),
-                prediction.probabilities.tolist(),
+                prediction.probabilities.round(_DIGITS).tolist(),
                 strict=True,
             ):
                 mention = mentions[i]

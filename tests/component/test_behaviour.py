@@ -165,10 +165,7 @@ def test_fit_replaces_what_was_learnt(nlp, wsd, labelled):
 
 def test_docs_batches_and_plain_texts_agree(demo_nlp, demo):
     texts = ["", *(note["text"] for note in read_notes(demo / "test.jsonl"))]
-    expected = [
-        [{**mention, "scores": pytest.approx(mention["scores"], abs=1e-6)} for mention in mentions]
-        for mentions in demo_nlp.get_pipe("informed_wsd").disambiguate(texts)
-    ]
+    expected = list(demo_nlp.get_pipe("informed_wsd").disambiguate(texts))
     assert [doc._.mentions for doc in demo_nlp.pipe(texts, batch_size=7)] == expected
     assert [demo_nlp(text)._.mentions for text in texts] == expected
 
