@@ -16,8 +16,8 @@ Indices = NDArray[np.intp]
 #: A cue is given a logit, beside the one it learns: the first, and the second as well if the pool
 #: says nothing about it. The second has halved once the cue fires `_CUE_HITS` times.
 _CUE_LOGITS, _CUE_HITS = (0.9, 1.8), 2.0
-#: While only one sense is known, it takes this many answers for the model to be sure of anything.
-_CAUTIOUS_ANSWERS = 3
+#: With fewer answers than this, and little else to go by, the logits are scaled down by that much.
+_CAUTIOUS_ANSWERS, _CAUTION = 3, 1 / 3
 #: The answers at which the prior from cues has halved.
 _PRIOR_ANSWERS = 3
 _TOLERANCE, _PAPER_TOLERANCE = 1e-4, 1e-5
@@ -224,7 +224,7 @@ def _penalties(known: Knowledge) -> Floats:
 
 
 def _confidence(known: Knowledge) -> float:
-    """An answer or two, all for one sense, cannot tell a skewed term from a balanced one."""
-    if known.is_supported.sum() > 1 or len(known.cue_senses):
-        return 1.0
-    return min(1.0, max(len(known.answers), 1) / _CAUTIOUS_ANSWERS)
+    """An answer or two cannot tell how common the senses are that they have not turned up."""
+    has_more = known.names is not None or len(known.defining) > 0 or known.is_supported.all()
+    is_informed = len(known.cue_senses) > 0 or (has_more and known.is_supported.sum() > 1)
+    return 1.0 if is_informed or len(known.answers) >= _CAUTIOUS_ANSWERS else _CAUTION

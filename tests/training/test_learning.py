@@ -89,8 +89,9 @@ def test_names_give_no_sense_when_there_are_few_notes(fit, records):
     assert {verdict(wsd, text) for text in texts_of(records)} <= {"unsure", "unfamiliar"}
 
 
-def test_one_answer_gives_no_sense(fit, records):
-    wsd = fit([records[0], *texts_of(records[1:])], {"first": [], "room air": []})
+@pytest.mark.parametrize("n_answers", [1, 2])
+def test_an_answer_or_two_for_one_sense_give_no_sense(fit, records, n_answers):
+    wsd = fit([*records[:n_answers], *texts_of(records)], {"first": [], "room air": []})
     assert {verdict(wsd, text) for text in texts_of(records)} <= {"unsure", "unfamiliar"}
 
 
