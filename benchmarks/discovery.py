@@ -19,12 +19,12 @@ from typing import Any, NamedTuple
 
 import spacy
 
-from spacy_wsd.component import InformedWSD
 from spacy_wsd.discovery import discover, read_inventory
 from spacy_wsd.discovery.candidates import short_key
 from spacy_wsd.formats.notes import read_notes
 from spacy_wsd.formats.reader import read_table
 from spacy_wsd.formats.tables import read_senses, write_records
+from spacy_wsd.pipeline.component import InformedWSD
 from spacy_wsd.text.definitions import name_key
 from spacy_wsd.text.records import NONE
 

@@ -21,7 +21,7 @@ from real_corpora import corpus_path
 from spacy_wsd import ActiveLearner, read_notes
 from spacy_wsd.experiments.tables import markdown
 from spacy_wsd.model.recipe import Recipe
-from spacy_wsd.teaching.estimates import allocate, estimate
+from spacy_wsd.teaching.audit.estimates import allocate, estimate
 from spacy_wsd.training.background import learn_background
 from spacy_wsd.training.sample import Pool, read_sample
 

@@ -20,12 +20,12 @@ from prodigy.core import Arg, recipe
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.notes import Columns, read_notes
 from spacy_wsd.formats.tables import read_cues, read_senses
-from spacy_wsd.loading import ensure_component, load_base, load_pipeline
-from spacy_wsd.teaching.audit import AuditReport
+from spacy_wsd.pipeline.loading import ensure_component, load_base, load_pipeline
+from spacy_wsd.teaching.audit.audit import AuditReport
 from spacy_wsd.teaching.learner import ActiveLearner
-from spacy_wsd.teaching.prodigy_audit import audit_answers, audit_report, draw_cards
-from spacy_wsd.teaching.prodigy_cards import EVIDENCE, check_answer, last_answers
-from spacy_wsd.teaching.prodigy_feed import Feed
+from spacy_wsd.teaching.prodigy.audit import audit_answers, audit_report, draw_cards
+from spacy_wsd.teaching.prodigy.cards import EVIDENCE, check_answer, last_answers
+from spacy_wsd.teaching.prodigy.feed import Feed
 from spacy_wsd.text.records import Record
 
 _NOTES = "Files or folders of notes, separated by commas"

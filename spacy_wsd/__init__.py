@@ -6,15 +6,15 @@ from typing import Any
 # Every spaCy pipeline on the machine imports this package, so its exports load on first use.
 _EXPORTS = {
     "ActiveLearner": "spacy_wsd.teaching.learner",
-    "InformedWSD": "spacy_wsd.component",
+    "InformedWSD": "spacy_wsd.pipeline.component",
     "InputError": "spacy_wsd.errors",
-    "evaluate": "spacy_wsd.scoring",
+    "evaluate": "spacy_wsd.pipeline.scoring",
     "read_cues": "spacy_wsd.formats.tables",
     "read_notes": "spacy_wsd.formats.notes",
     "read_senses": "spacy_wsd.formats.tables",
-    "register_extensions": "spacy_wsd.annotation",
-    "render": "spacy_wsd.display",
-    "save": "spacy_wsd.saving",
+    "register_extensions": "spacy_wsd.pipeline.annotations",
+    "render": "spacy_wsd.pipeline.render",
+    "save": "spacy_wsd.pipeline.saving",
 }
 __all__ = list(_EXPORTS)
 

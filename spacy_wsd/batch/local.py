@@ -22,7 +22,7 @@ from spacy_wsd.formats.output import (
     write_table,
 )
 from spacy_wsd.formats.rows import OnError
-from spacy_wsd.loading import load_pipeline
+from spacy_wsd.pipeline.loading import load_pipeline
 from spacy_wsd.text.records import Record
 
 #: The most worker processes. One reader cannot keep more than this busy.

@@ -8,7 +8,7 @@ from spacy_wsd.text import words
 from spacy_wsd.text.records import Mention, Record
 
 if TYPE_CHECKING:
-    from spacy_wsd.component import InformedWSD
+    from spacy_wsd.pipeline.component import InformedWSD
 
 #: The columns of the output, and their types.
 MENTION_COLUMNS: dict[str, type] = {

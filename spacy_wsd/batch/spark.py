@@ -15,12 +15,12 @@ from spacy_wsd.formats.notes import DEFAULT_COLUMNS, Columns
 from spacy_wsd.formats.output import arrow_schema
 from spacy_wsd.formats.records import records_and_errors
 from spacy_wsd.formats.rows import Row, column_key
-from spacy_wsd.loading import load_pipeline
+from spacy_wsd.pipeline.loading import load_pipeline
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-    from spacy_wsd.component import InformedWSD
+    from spacy_wsd.pipeline.component import InformedWSD
 
 _SPARK_TYPES = {str: "string", int: "long", float: "double"}
 

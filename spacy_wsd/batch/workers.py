@@ -16,7 +16,7 @@ from spacy_wsd.batch.rows import Batch, Result, run_batch
 from spacy_wsd.errors import InputError
 
 if TYPE_CHECKING:
-    from spacy_wsd.component import InformedWSD
+    from spacy_wsd.pipeline.component import InformedWSD
 
 _BATCHES_AHEAD = 4  # for each process
 

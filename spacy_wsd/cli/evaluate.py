@@ -32,7 +32,7 @@ def evaluate(
     patient_column: options.PatientColumn = None,
 ) -> None:
     """Score a pipeline on labelled notes that it was not trained on."""
-    from spacy_wsd import loading, scoring
+    from spacy_wsd.pipeline import loading, scoring
 
     if output:
         _check_output(output, [*notes, Path(pipeline)])

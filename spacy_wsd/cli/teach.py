@@ -65,13 +65,13 @@ def teach(
 
     The workspace is made if it is new, and else resumed. It holds patient text.
     """
-    from spacy_wsd.saving import check_destination
-    from spacy_wsd.teaching.log import login_name
+    from spacy_wsd.pipeline.saving import check_destination
     from spacy_wsd.teaching.opening import open_for_audit, open_for_teaching
     from spacy_wsd.teaching.web.address import listen
     from spacy_wsd.teaching.web.page import Page
     from spacy_wsd.teaching.web.server import make_app, serve
-    from spacy_wsd.teaching.workspace import is_workspace
+    from spacy_wsd.teaching.workspace.file import is_workspace
+    from spacy_wsd.teaching.workspace.log import login_name
 
     if audit and (senses or cues or base or output):
         raise InputError(

@@ -46,8 +46,8 @@ def train(
 
     The saved pipeline holds no word of the notes, beyond the terms, senses and cues.
     """
-    from spacy_wsd import loading, saving
-    from spacy_wsd.teaching.workspace import is_workspace
+    from spacy_wsd.pipeline import loading, saving
+    from spacy_wsd.teaching.workspace.file import is_workspace
 
     notes = list(filter(None, notes or []))
     check_apart(output, notes)

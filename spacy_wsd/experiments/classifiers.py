@@ -10,8 +10,8 @@ from scipy import sparse
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.extras import import_extra
-from spacy_wsd.loading import load_base
 from spacy_wsd.model.loss import Floats
+from spacy_wsd.pipeline.loading import load_base
 from spacy_wsd.text.words import Ints
 
 #: The source of vectors that is trained on the notes. Any other source is a spaCy pipeline.

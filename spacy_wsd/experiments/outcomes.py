@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 
 from spacy_wsd.experiments.corpus import Mentions
 from spacy_wsd.experiments.store import STATUSES, Outcome
-from spacy_wsd.model.table import Prediction
+from spacy_wsd.prediction.folded import statuses
+from spacy_wsd.prediction.table import Prediction
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.terms import Term
-from spacy_wsd.training.folded import statuses
 
 
 def outcome_of(

@@ -13,12 +13,12 @@ from spacy_wsd.experiments.experts import Expert
 from spacy_wsd.experiments.outcomes import outcome_of, outcome_of_guesses
 from spacy_wsd.experiments.settings import Setting
 from spacy_wsd.experiments.store import Outcome
-from spacy_wsd.factory import FACTORY
+from spacy_wsd.pipeline.factory import FACTORY
+from spacy_wsd.prediction.evidence import ContextSet
 from spacy_wsd.teaching.learner import ActiveLearner
 from spacy_wsd.teaching.questions import Question
 from spacy_wsd.text.terms import Lexicon, Term
 from spacy_wsd.training.background import Background
-from spacy_wsd.training.evidence import ContextSet
 from spacy_wsd.training.learner import TermLearner
 from spacy_wsd.training.sample import Pool, Sample, stable_hash
 

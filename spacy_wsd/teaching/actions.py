@@ -11,12 +11,12 @@ from typing import Any
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.tables import as_cue_row, as_sense_row
-from spacy_wsd.teaching.audit import OTHER
-from spacy_wsd.teaching.events import Event, Kind
-from spacy_wsd.teaching.log import Log, RequestId, Writer
-from spacy_wsd.teaching.models import AUDITS_ONLY, Models
+from spacy_wsd.teaching.asking.models import AUDITS_ONLY, Models
+from spacy_wsd.teaching.audit.audit import OTHER
 from spacy_wsd.teaching.questions import Question
-from spacy_wsd.teaching.state import TermState, same_cue
+from spacy_wsd.teaching.workspace.events import Event, Kind
+from spacy_wsd.teaching.workspace.log import Log, RequestId, Writer
+from spacy_wsd.teaching.workspace.state import TermState, same_cue
 from spacy_wsd.text.patterns import check_pattern, highlight_pattern
 from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.records import NONE, Pattern

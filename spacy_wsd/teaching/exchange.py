@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.teaching.actions import Action, write_answer
-from spacy_wsd.teaching.models import Models
+from spacy_wsd.teaching.asking.models import Models
 from spacy_wsd.teaching.questions import Question
-from spacy_wsd.teaching.state import Answer, TermState, same_cue
+from spacy_wsd.teaching.workspace.state import Answer, TermState, same_cue
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.finder import MentionFinder, place_of
 from spacy_wsd.text.records import NONE, CueRow, Record, RecordSpan, SenseRow

@@ -6,8 +6,8 @@ from typing import Any
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.tables import as_cue_row, as_sense_row
-from spacy_wsd.teaching.log import Log, Writer
-from spacy_wsd.teaching.models import Models
+from spacy_wsd.teaching.asking.models import Models
+from spacy_wsd.teaching.workspace.log import Log, Writer
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.finder import MentionFinder
 from spacy_wsd.text.patterns import check_pattern

@@ -12,19 +12,19 @@ from spacy.language import Language
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.files import StrPath
 from spacy_wsd.formats.records import as_records
-from spacy_wsd.loading import ensure_component, find_component
 from spacy_wsd.model.recipe import Recipe
-from spacy_wsd.saving import check_destination, save
+from spacy_wsd.pipeline.loading import ensure_component, find_component
+from spacy_wsd.pipeline.saving import check_destination, save
 from spacy_wsd.teaching import exchange, intake
-from spacy_wsd.teaching.audit import Audit
-from spacy_wsd.teaching.base import copy_with_component, get_base, put_base, with_model
-from spacy_wsd.teaching.log import Log
-from spacy_wsd.teaching.models import Models
+from spacy_wsd.teaching.asking.models import Models
+from spacy_wsd.teaching.asking.scheduling import ranked_terms
+from spacy_wsd.teaching.audit.audit import Audit
 from spacy_wsd.teaching.questions import Question
-from spacy_wsd.teaching.scheduling import ranked_terms
-from spacy_wsd.teaching.store import MemoryStore, Store
 from spacy_wsd.teaching.views import Views
-from spacy_wsd.teaching.workspace import Workspace, check_new
+from spacy_wsd.teaching.workspace.base import copy_with_component, get_base, put_base, with_model
+from spacy_wsd.teaching.workspace.file import Workspace, check_new
+from spacy_wsd.teaching.workspace.log import Log
+from spacy_wsd.teaching.workspace.store import MemoryStore, Store
 from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.records import Record
 from spacy_wsd.training.background import Background, learn_background

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from spacy_wsd import loading
 from spacy_wsd.errors import InputError
+from spacy_wsd.pipeline import loading
 from spacy_wsd.teaching.learner import ActiveLearner
-from spacy_wsd.teaching.workspace import Workspace
+from spacy_wsd.teaching.workspace.file import Workspace
 from spacy_wsd.text.records import CueRow, Record, SenseRow
 
 _BASE_NAME = "base name"

@@ -4,11 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from spacy_wsd.errors import InputError
-from spacy_wsd.teaching import browsing, exchange, scheduling
+from spacy_wsd.teaching import exchange
 from spacy_wsd.teaching.actions import Action, Actions
-from spacy_wsd.teaching.browsing import CuePreview, Hit
+from spacy_wsd.teaching.asking import browsing, scheduling
+from spacy_wsd.teaching.asking.browsing import CuePreview, Hit
+from spacy_wsd.teaching.asking.scheduling import Progress
 from spacy_wsd.teaching.questions import Question
-from spacy_wsd.teaching.scheduling import Progress
 from spacy_wsd.text.records import CueRow, Pattern, SenseRow
 from spacy_wsd.text.terms import Lexicon
 from spacy_wsd.training.learner import Fit

@@ -3,9 +3,9 @@
 from tqdm import tqdm
 
 from spacy_wsd.model.recipe import Recipe
+from spacy_wsd.prediction.folded import FoldedModel
 from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.training.background import learn_background
-from spacy_wsd.training.folded import FoldedModel
 from spacy_wsd.training.learner import TermLearner
 from spacy_wsd.training.sample import Sample
 

@@ -12,13 +12,13 @@ from spacy_wsd.model.loss import Floats, softmax
 from spacy_wsd.model.recipe import Recipe
 from spacy_wsd.model.selection import margins, priorities
 from spacy_wsd.model.space import Embedding, PlainSpace, StretchedSpace
-from spacy_wsd.model.table import OWN_DEFINITION, Prediction, Table
+from spacy_wsd.prediction.evidence import ContextSet
+from spacy_wsd.prediction.table import OWN_DEFINITION, Prediction, Table
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.features import Extractor
 from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.terms import Term
 from spacy_wsd.training.background import Background
-from spacy_wsd.training.evidence import ContextSet
 from spacy_wsd.training.names import read_names
 
 _MOST_WEIGHTS = 9000

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from spacy_wsd.model.informed import Names
 from spacy_wsd.model.loss import Floats
 from spacy_wsd.model.vectors import unit_rows
+from spacy_wsd.prediction.evidence import ContextSet
 from spacy_wsd.text.records import NONE
 from spacy_wsd.text.terms import Term
 from spacy_wsd.text.words import Ints, Words
 from spacy_wsd.training.background import NAME_WINDOW, Background
-from spacy_wsd.training.evidence import ContextSet
 
 #: What the far context counts for, beside the near. Whole notes drown a name in other topics.
 _FAR = 0.25

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from spacy_wsd.prediction.evidence import ContextSet
+from spacy_wsd.prediction.folded import FoldedModel, statuses
 from spacy_wsd.text.finder import MentionFinder
 from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.terms import Lexicon, Term, tidy
-from spacy_wsd.training.evidence import ContextSet
-from spacy_wsd.training.folded import FoldedModel, statuses
 from spacy_wsd.training.sample import Sample
 
 #: Stands for the text of given spans that is no spelling of their term.

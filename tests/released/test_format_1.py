@@ -9,7 +9,7 @@ import spacy
 import srsly
 
 from spacy_wsd import ActiveLearner, read_notes, save
-from spacy_wsd.teaching.prodigy_audit import audit_answers, audit_report
+from spacy_wsd.teaching.prodigy.audit import audit_answers, audit_report
 
 STORED = Path(__file__).parent / "format-1"
 

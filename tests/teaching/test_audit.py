@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from spacy_wsd import ActiveLearner, InputError
-from spacy_wsd.teaching.estimates import allocate, estimate
+from spacy_wsd.teaching.audit.estimates import allocate, estimate
 
 AIR, ARTHRITIS = "room air", "rheumatoid arthritis"
 

@@ -50,7 +50,7 @@ def test_it_is_one_private_file_that_says_who_and_when(clinic, stored, path):
 def test_progress_needs_no_fit_after_reopening(clinic, stored, path, monkeypatch):
     clinic.teach(stored, 15)
     progress = stored.progress()
-    monkeypatch.delattr("spacy_wsd.teaching.models.TermLearner")
+    monkeypatch.delattr("spacy_wsd.teaching.asking.models.TermLearner")
     with ActiveLearner.open(path) as again:
         assert again.progress() == progress and progress["RA"].is_settled
 

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from spacy_wsd.errors import InputError
-from spacy_wsd.teaching.workspace import Workspace
+from spacy_wsd.teaching.workspace.file import Workspace
 
 LOOPBACK = "127.0.0.1"
 

@@ -9,9 +9,9 @@ from itertools import islice
 import numpy as np
 
 from spacy_wsd.errors import InputError
-from spacy_wsd.teaching.pools import LivePool
+from spacy_wsd.teaching.asking.pools import LivePool
 from spacy_wsd.teaching.questions import Question
-from spacy_wsd.teaching.state import TermState
+from spacy_wsd.teaching.workspace.state import TermState
 from spacy_wsd.text.records import Pattern
 from spacy_wsd.text.terms import MAX_PHRASE_LENGTH, Cue
 

@@ -4,13 +4,13 @@ from typing import Literal, TypedDict
 
 import numpy as np
 
-from spacy_wsd.model.table import Evidence
+from spacy_wsd.prediction.folded import FoldedModel
+from spacy_wsd.prediction.table import Evidence
 from spacy_wsd.text.contexts import MentionBatch
 from spacy_wsd.text.cues import DocSource
 from spacy_wsd.text.features import PLACES
 from spacy_wsd.text.finder import Found
 from spacy_wsd.text.words import Words
-from spacy_wsd.training.folded import FoldedModel
 
 Kind = Literal["cue", "word", "neighbour", "spelling", "definition", "prior"]
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from spacy_wsd.teaching.events import Event
+from spacy_wsd.teaching.workspace.events import Event
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.records import NONE, Pattern
 from spacy_wsd.text.terms import Cue, Sense, Term

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple, Protocol
 
-from spacy_wsd.teaching.events import Event
-from spacy_wsd.teaching.state import Revision
+from spacy_wsd.teaching.workspace.events import Event
+from spacy_wsd.teaching.workspace.state import Revision
 from spacy_wsd.training.background import Background
 from spacy_wsd.training.sample import Pool, Sample, SampledNote
 

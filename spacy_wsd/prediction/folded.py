@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from spacy_wsd.model.recipe import Recipe
-from spacy_wsd.model.table import Evidence, Prediction, Table
+from spacy_wsd.prediction.evidence import cue_matrices, make_evidence
+from spacy_wsd.prediction.table import Evidence, Prediction, Table
 from spacy_wsd.text.contexts import MentionBatch
 from spacy_wsd.text.cues import CueFinder, CueHits, DocSource
 from spacy_wsd.text.definitions import DefinitionReader
@@ -17,7 +18,6 @@ from spacy_wsd.text.finder import Found, MentionFinder
 from spacy_wsd.text.records import NONE, Mention, Status
 from spacy_wsd.text.terms import Lexicon, Term
 from spacy_wsd.text.words import Words
-from spacy_wsd.training.evidence import cue_matrices, make_evidence
 
 _TIE = 1e-4
 #: Scores are rounded, since their last bits depend on which notes share a batch.

@@ -7,15 +7,15 @@ import numpy as np
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.model.recipe import Recipe
-from spacy_wsd.model.table import Table
-from spacy_wsd.teaching.log import Log
-from spacy_wsd.teaching.pools import LivePool
-from spacy_wsd.teaching.state import Revision
-from spacy_wsd.teaching.store import Summary
+from spacy_wsd.prediction.folded import FoldedModel
+from spacy_wsd.prediction.table import Table
+from spacy_wsd.teaching.asking.pools import LivePool
+from spacy_wsd.teaching.workspace.log import Log
+from spacy_wsd.teaching.workspace.state import Revision
+from spacy_wsd.teaching.workspace.store import Summary
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.training.background import Background
-from spacy_wsd.training.folded import FoldedModel
 from spacy_wsd.training.learner import Fit, TermLearner
 
 #: `Summary.change` looks back over this many answers.

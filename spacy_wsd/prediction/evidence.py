@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from spacy_wsd.model.table import Evidence
+from spacy_wsd.prediction.table import Evidence
 from spacy_wsd.text.contexts import Context, MentionBatch
 from spacy_wsd.text.cues import CueFinder, CueHits
 from spacy_wsd.text.definitions import DefinitionReader

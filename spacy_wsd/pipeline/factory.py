@@ -35,7 +35,7 @@ def make_informed_wsd(
     threshold: float,
     scorer: Callable | None,
 ) -> Any:
-    from spacy_wsd.component import InformedWSD
+    from spacy_wsd.pipeline.component import InformedWSD
 
     return InformedWSD(
         nlp,
@@ -50,7 +50,7 @@ def make_informed_wsd(
 
 @Language.factory("wsd_long_forms", assigns=["span._.long_form"], requires=["doc._.mentions"])
 def make_long_forms(nlp: Language, name: str) -> Callable:
-    from spacy_wsd.long_forms import register_long_forms, set_long_forms
+    from spacy_wsd.pipeline.long_forms import register_long_forms, set_long_forms
 
     register_long_forms()
     return set_long_forms
@@ -58,13 +58,13 @@ def make_long_forms(nlp: Language, name: str) -> Callable:
 
 @registry.scorers("spacy_wsd.scorer.v1")
 def make_scorer() -> Callable:
-    from spacy_wsd.scoring import score_examples
+    from spacy_wsd.pipeline.scoring import score_examples
 
     return score_examples
 
 
 @registry.callbacks("spacy_wsd.without_notes.v1")
 def make_without_notes() -> Callable[[Language], Language]:
-    from spacy_wsd.saving import without_notes
+    from spacy_wsd.pipeline.saving import without_notes
 
     return without_notes

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spacy_wsd.teaching.questions import Question, Reason, wording
-from spacy_wsd.teaching.state import Revision, TermState
+from spacy_wsd.teaching.workspace.state import Revision, TermState
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.training.learner import Fit, TermLearner
 

@@ -17,7 +17,7 @@ from spacy.util import load_config, load_model_from_path
 from thinc.api import Config
 
 from spacy_wsd.errors import InputError
-from spacy_wsd.factory import FACTORY
+from spacy_wsd.pipeline.factory import FACTORY
 
 # What spaCy writes beside the components' folders, and what file managers leave behind.
 _PIPELINE_FILES = {"config.cfg", "meta.json", "tokenizer", "vocab", ".DS_Store", "Thumbs.db"}

@@ -9,7 +9,7 @@ from spacy_wsd.errors import InputError
 from spacy_wsd.formats.files import logger
 from spacy_wsd.formats.prodigy import Answer, Answers, is_answer, read_answer
 from spacy_wsd.teaching.learner import ActiveLearner
-from spacy_wsd.teaching.prodigy_cards import Card, make_card
+from spacy_wsd.teaching.prodigy.cards import Card, make_card
 from spacy_wsd.teaching.questions import Question
 
 

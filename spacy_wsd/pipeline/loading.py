@@ -6,9 +6,9 @@ from typing import cast
 import spacy
 from spacy.language import Language
 
-from spacy_wsd.component import InformedWSD
 from spacy_wsd.errors import InputError
-from spacy_wsd.factory import FACTORY
+from spacy_wsd.pipeline.component import InformedWSD
+from spacy_wsd.pipeline.factory import FACTORY
 
 
 def load_base(name: str | Path | None) -> Language:

@@ -12,14 +12,16 @@ from spacy.pipeline import Pipe
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
-from spacy_wsd.annotation import mention_of, register_extensions, set_annotations
 from spacy_wsd.errors import InputError, NotFittedError
 from spacy_wsd.formats.notes import read_notes
 from spacy_wsd.formats.records import as_records
 from spacy_wsd.formats.tables import as_cue_row, as_sense_row, read_cues, read_senses
-from spacy_wsd.host import Host, needed_attributes
 from spacy_wsd.model.recipe import get_recipe
-from spacy_wsd.storage import FILES, State, dump_state, load_state
+from spacy_wsd.pipeline.annotations import mention_of, register_extensions, set_annotations
+from spacy_wsd.pipeline.host import Host, needed_attributes
+from spacy_wsd.pipeline.storage import FILES, State, dump_state, load_state
+from spacy_wsd.prediction.explanation import Reason, explain
+from spacy_wsd.prediction.folded import FoldedModel
 from spacy_wsd.text.cues import DocSource
 from spacy_wsd.text.doc_text import TextCache
 from spacy_wsd.text.finder import Found
@@ -27,9 +29,7 @@ from spacy_wsd.text.patterns import check_pattern
 from spacy_wsd.text.records import Mention
 from spacy_wsd.text.terms import Lexicon
 from spacy_wsd.text.words import Words, batches
-from spacy_wsd.training.explanation import Reason, explain
 from spacy_wsd.training.fitting import fit_model
-from spacy_wsd.training.folded import FoldedModel
 from spacy_wsd.training.report import Report, make_report
 from spacy_wsd.training.sample import Sample, read_sample
 

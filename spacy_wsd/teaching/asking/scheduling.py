@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, takewhile
 
-from spacy_wsd.teaching.models import Models
+from spacy_wsd.teaching.asking.models import Models
 
 #: How many questions in a row are about one term.
 RUN_LENGTH = 5

@@ -2,7 +2,7 @@
 
 from spacy.tokens import Doc, Span
 
-from spacy_wsd.annotation import get_mentions, mention_of
+from spacy_wsd.pipeline.annotations import get_mentions, mention_of
 
 
 def register_long_forms() -> None:

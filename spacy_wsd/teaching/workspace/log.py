@@ -10,9 +10,9 @@ from functools import cache
 from typing import Any
 
 from spacy_wsd.errors import InputError
-from spacy_wsd.teaching.events import Event, Kind
-from spacy_wsd.teaching.state import TermState
-from spacy_wsd.teaching.store import Store
+from spacy_wsd.teaching.workspace.events import Event, Kind
+from spacy_wsd.teaching.workspace.state import TermState
+from spacy_wsd.teaching.workspace.store import Store
 from spacy_wsd.text.terms import Lexicon
 
 RequestId = str | int | None

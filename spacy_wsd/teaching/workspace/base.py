@@ -10,10 +10,10 @@ import spacy
 from spacy.language import Language
 
 from spacy_wsd.errors import InputError
-from spacy_wsd.loading import ensure_component
-from spacy_wsd.saving import save
-from spacy_wsd.teaching.workspace import Workspace
-from spacy_wsd.training.folded import FoldedModel
+from spacy_wsd.pipeline.loading import ensure_component
+from spacy_wsd.pipeline.saving import save
+from spacy_wsd.prediction.folded import FoldedModel
+from spacy_wsd.teaching.workspace.file import Workspace
 
 
 def copy_with_component(nlp: Language) -> Language:

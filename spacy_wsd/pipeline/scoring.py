@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spacy.training import Example
 
-from spacy_wsd.annotation import get_mentions
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.records import as_records
+from spacy_wsd.pipeline.annotations import get_mentions
 from spacy_wsd.text.records import NONE, Mention, Record
 from spacy_wsd.text.terms import Lexicon
 from spacy_wsd.text.words import Words, batches
 
 if TYPE_CHECKING:
-    from spacy_wsd.component import InformedWSD
+    from spacy_wsd.pipeline.component import InformedWSD
 
 
 class Outcome(NamedTuple):

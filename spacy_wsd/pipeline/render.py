@@ -7,7 +7,7 @@ from typing import Any
 from spacy import displacy
 from spacy.tokens import Doc
 
-from spacy_wsd.annotation import get_mentions
+from spacy_wsd.pipeline.annotations import get_mentions
 
 
 def render(docs: Doc | Iterable[Doc], **settings: Any) -> str:

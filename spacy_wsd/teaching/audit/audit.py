@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from spacy_wsd.errors import InputError
-from spacy_wsd.teaching.estimates import Estimate, allocate, estimate
-from spacy_wsd.teaching.models import Models
+from spacy_wsd.prediction.evidence import ContextSet
+from spacy_wsd.teaching.asking.models import Models
+from spacy_wsd.teaching.audit.estimates import Estimate, allocate, estimate
 from spacy_wsd.teaching.questions import Question, wording
-from spacy_wsd.teaching.state import Answer, Drawn, TermState
+from spacy_wsd.teaching.workspace.state import Answer, Drawn, TermState
 from spacy_wsd.text.contexts import Context
-from spacy_wsd.training.evidence import ContextSet
 
 #: In an audit, the answer for a sense that is not listed. It counts as an error of the model.
 OTHER = "OTHER"

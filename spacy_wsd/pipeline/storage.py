@@ -12,10 +12,10 @@ import numpy as np
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.model.recipe import METHODS
-from spacy_wsd.model.table import Table
+from spacy_wsd.prediction.folded import FoldedModel
+from spacy_wsd.prediction.table import Table
 from spacy_wsd.text.features import Vocabulary
 from spacy_wsd.text.terms import Lexicon, Term
-from spacy_wsd.training.folded import FoldedModel
 
 #: Covers the files' layout and whatever gives the weights their meaning: hashes and features.
 FORMAT_VERSION = 1

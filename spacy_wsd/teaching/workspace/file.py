@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from spacy_wsd.errors import InputError
-from spacy_wsd.teaching.events import Event
 from spacy_wsd.teaching.questions import context_from_dict, context_to_dict
-from spacy_wsd.teaching.store import Summary
+from spacy_wsd.teaching.workspace.events import Event
+from spacy_wsd.teaching.workspace.store import Summary
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.terms import Term
 from spacy_wsd.training.background import Background

@@ -1,0 +1,1 @@
+"""The folded table: from contexts to senses, statuses and explanations."""

@@ -1,0 +1,1 @@
+"""Choosing what to ask, from each term's pool and present model."""

@@ -1,0 +1,1 @@
+"""Measuring a pipeline on a blind random sample."""

@@ -1,0 +1,1 @@
+"""The learner and the audit as Prodigy's cards."""
