@@ -36,7 +36,7 @@ def export(
         check_format(path, [".csv", ".tsv", ".jsonl"] if path == senses else [".jsonl"])
         if path.exists() and not overwrite:
             raise InputError(f"{path} exists already. Give another name, or --overwrite.")
-    with ActiveLearner.open(workspace) as learner:
+    with ActiveLearner.open(workspace, read_only=True) as learner:
         if answers:
             usual = os.umask(0o077)
             try:

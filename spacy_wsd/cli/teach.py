@@ -65,8 +65,8 @@ def teach(
 
     The workspace is made if it is new, and else resumed. It holds patient text.
     """
+    from spacy_wsd.cli.opening import open_for_audit, open_for_teaching
     from spacy_wsd.pipeline.saving import check_destination
-    from spacy_wsd.teaching.opening import open_for_audit, open_for_teaching
     from spacy_wsd.teaching.web.address import listen
     from spacy_wsd.teaching.web.page import Page
     from spacy_wsd.teaching.web.server import make_app, serve

@@ -75,7 +75,7 @@ def train(
 def _train_workspace(workspace: Path, output: Path, full_report: bool) -> None:
     from spacy_wsd.teaching.learner import ActiveLearner
 
-    with ActiveLearner.open(workspace) as learner:
+    with ActiveLearner.open(workspace, read_only=True) as learner:
         learner.save(output)
         print_report(learner.training_report(), in_full=full_report)
         typer.echo(learner.audit.report())

@@ -1,32 +1,30 @@
 """The active learner."""
 
-import threading
-from collections.abc import Callable, Collection, Iterable, Mapping, MutableMapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
 
-from spacy_wsd.errors import InputError
 from spacy_wsd.formats.files import StrPath
 from spacy_wsd.formats.records import as_records
 from spacy_wsd.model.recipe import Recipe
 from spacy_wsd.pipeline.loading import ensure_component, find_component
 from spacy_wsd.pipeline.saving import check_destination, save
-from spacy_wsd.teaching import exchange, intake
+from spacy_wsd.teaching.asking.asker import Asker
+from spacy_wsd.teaching.asking.browsing import Browsing
 from spacy_wsd.teaching.asking.models import Models
-from spacy_wsd.teaching.asking.scheduling import ranked_terms
 from spacy_wsd.teaching.audit.audit import Audit
-from spacy_wsd.teaching.questions import Question
-from spacy_wsd.teaching.views import Views
+from spacy_wsd.teaching.workspace import exchange, intake
+from spacy_wsd.teaching.workspace.actions import Actions
 from spacy_wsd.teaching.workspace.base import copy_with_component, get_base, put_base, with_model
 from spacy_wsd.teaching.workspace.file import Workspace, check_new
 from spacy_wsd.teaching.workspace.log import Log
-from spacy_wsd.teaching.workspace.store import MemoryStore, Store
+from spacy_wsd.teaching.workspace.store import MemoryStore, WorkspaceStore
 from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.records import Record
+from spacy_wsd.text.terms import Lexicon
 from spacy_wsd.training.background import Background, learn_background
 from spacy_wsd.training.learner import TermLearner
 from spacy_wsd.training.report import Report, make_report
@@ -35,8 +33,11 @@ from spacy_wsd.training.sample import Sample, read_sample
 _Reader = Callable[[Language], tuple[Sample, Background | None]]
 
 
-class ActiveLearner(Views):
+class ActiveLearner:
     """Asks an expert about the mentions that teach it most, and learns from each answer.
+
+    It is made of parts, and offers their methods as its own: `Asker` chooses questions, `Actions`
+    takes answers and edits, `Browsing` searches and tries cues, and `Exports` gives rows.
 
     Threads may share one learner, and processes may share one workspace.
 
@@ -44,7 +45,6 @@ class ActiveLearner(Views):
     """
 
     _built: tuple[list, Language] | None = None
-    _warming: threading.Thread | None = None
 
     def __init__(
         self,
@@ -64,15 +64,24 @@ class ActiveLearner(Views):
 
         def read(base: Language) -> tuple[Sample, Background]:
             wsd = ensure_component(base)
-            sample = read_sample(as_records(records), wsd.lexicon, wsd.private_pipeline)
+            sample = read_sample(
+                as_records(records, wsd.spans_key), wsd.lexicon, wsd.private_pipeline
+            )
             return sample, learn_background(sample, wsd.recipe)
 
         self._create(copy_with_component(nlp), read, path, who)
 
     @classmethod
-    def open(cls, path: StrPath, *, who: str | None = None) -> "ActiveLearner":
-        """Resume from a workspace file. Neither the notes nor the base pipeline are needed."""
+    def open(
+        cls, path: StrPath, *, who: str | None = None, read_only: bool = False
+    ) -> "ActiveLearner":
+        """Resume from a workspace file. Neither the notes nor the base pipeline are needed.
+
+        read_only (bool): Read the file once, as it is now. Later answers are not seen.
+        """
         learner, workspace = cls.__new__(cls), Workspace.open(Path(path))
+        if read_only:
+            workspace.detach()
         learner._attach(get_base(workspace), workspace, who, bool(workspace.get("audits only")))
         return learner
 
@@ -92,7 +101,7 @@ class ActiveLearner(Views):
 
         def read(base: Language) -> tuple[Sample, None]:
             wsd = ensure_component(base)
-            notes = map(_without_labels, as_records(records))
+            notes = map(_without_labels, as_records(records, wsd.spans_key))
             sample = read_sample(notes, wsd.fitted_model().lexicon, wsd.private_pipeline)
             return replace(sample, notes=[]), None
 
@@ -121,61 +130,41 @@ class ActiveLearner(Views):
         intake.begin(learner._log, sample, background)
         return learner
 
-    def ask(self, term: str | None = None, *, exclude: Collection[int] = ()) -> Question | None:
-        """The next question. Until something changes, asking again gives the same one.
-
-        term (str | None): The term to ask about. By default, the one where an answer is likely to
-            remove the most errors, for five questions in a row.
-        exclude (Collection[int]): The keys of questions that are out and not yet answered.
-        RETURNS (Question | None): None when the pool is used up; `explain_end` tells why.
-        """
-        self._check_teachable()
-        keys = set(map(int, exclude))
+    @property
+    def lexicon(self) -> Lexicon:
+        """A copy of the present terms, each with its senses and cues."""
         with self._log.reading():
-            terms = [term] if term else ranked_terms(self._models, self._pending_terms(keys))
-            for name in terms:
-                if question := self._models.ready_pool(name).choose(self._log.state(name), keys):
-                    self._asked.pop(question.key, None)
-                    self._asked[question.key] = name
-                    return question
-        return None
+            return self._log.lexicon()
 
-    def warm(self, term: str | None = None) -> threading.Thread:
-        """Prepare a term in the background. Call it while the expert reads a question.
-
-        term (str | None): By default, the term that `ask` will turn to next.
-        RETURNS (Thread): The thread that does so, which need not be waited for.
-        """
-        with self._log.lock:
-            if self._warming is None or not self._warming.is_alive():
-                self._warming = threading.Thread(target=self._warm, args=[term], daemon=True)
-                self._warming.start()
-            return self._warming
+    @property
+    def audits_only(self) -> bool:
+        """Whether this learner audits a saved pipeline, and so cannot be taught."""
+        return self._log.audits_only
 
     def add_notes(self, records: Iterable[Any]) -> bool:
         """Add notes. Answers stay, pools and word vectors refresh, and an audit becomes stale.
 
         RETURNS (bool): False if nothing was new, as when the same notes are given again.
         """
-        self._check_teachable()
-        return intake.add_notes(self._models, as_records(records))
+        return intake.add_notes(
+            self._log, self._models.pipeline, self._models.recipe, self._checked(records)
+        )
 
     def add_senses(self, rows: Iterable[Mapping[str, Any]]) -> None:
         """Add rows of a senses table. New terms are looked for in the notes that were kept."""
-        self._check_teachable()
-        intake.add_rows(self._models, rows, ())
+        intake.add_rows(self._log, self._models.pipeline, self._models.recipe, rows, ())
 
     def add_cues(self, rows: Iterable[Mapping[str, Any]]) -> None:
         """Add rows of a cue file. A cue that an expert has removed stays removed."""
-        self._check_teachable()
-        intake.add_rows(self._models, (), rows)
+        intake.add_rows(self._log, self._models.pipeline, self._models.recipe, (), rows)
 
     def import_answers(
         self, records: Iterable[Any], *, who: str | None = None
     ) -> exchange.Imported:
         """Take the labelled spans of some records as answers. Those that are here already stand."""
-        self._check_teachable()
-        return exchange.import_answers(self._models, as_records(records), who)
+        return exchange.import_answers(
+            self._log, self._models.pipeline, self._checked(records), who
+        )
 
     @property
     def nlp(self) -> Language:
@@ -213,8 +202,7 @@ class ActiveLearner(Views):
 
     def close(self) -> None:
         """Let go of the workspace file. Every action was committed when it was made."""
-        if self._warming:
-            self._warming.join()
+        self._asker.wait()
         with self._log.lock:
             self._log.store.close()
 
@@ -224,8 +212,12 @@ class ActiveLearner(Views):
     def __exit__(self, *error: object) -> None:
         self.close()
 
+    def _checked(self, records: Iterable[Any]) -> Iterator[Record]:
+        wsd = find_component(self._base)
+        return as_records(records, wsd.spans_key) if wsd else as_records(records)
+
     def _create(self, base: Language, read: _Reader, path: StrPath | None, who: str | None) -> None:
-        store: Store = MemoryStore()
+        store: WorkspaceStore = MemoryStore()
         if path is None:
             sample, background = read(base)
             intake.begin(Log(store, who), sample, background)
@@ -244,7 +236,7 @@ class ActiveLearner(Views):
     def _attach(
         self,
         base: Language,
-        store: Store,
+        store: WorkspaceStore,
         who: str | None,
         audits_only: bool,
         recipe: Recipe | None = None,
@@ -255,26 +247,30 @@ class ActiveLearner(Views):
         recipe = recipe or (wsd.recipe if wsd else Recipe())
         saved = wsd.fitted_model() if wsd and audits_only else None
         self._base = base
-        self._log = Log(store, who)
+        self._log = Log(store, who, audits_only)
         self._models = Models(self._log, recipe, pipeline, saved, learners)
         self.audit = Audit(self._models)
-        self._asked: dict[int, str] = {}  # the term of each key, in the order of asking
 
-    def _pending_terms(self, keys: set[int]) -> list[str]:
-        asked = ((key, self._log.states[term]) for key, term in self._asked.items() if key in keys)
-        return [s.term.name for key, s in asked if key not in s.answers and key not in s.skipped]
+        asker = self._asker = Asker(self._models)
+        self.ask, self.warm, self.explain_end = asker.ask, asker.warm, asker.explain_end
+        self.question_at, self.question_for = asker.question_at, asker.question_for
+        self.fit, self.progress = asker.fit, asker.progress
 
-    def _warm(self, term: str | None) -> None:
-        # Whatever is wrong is reported when the term is asked about.
-        with suppress(InputError):
-            with self._log.reading():
-                terms = [term] if term else ranked_terms(self._models)
-                summaries = ((name, self._log.store.summary(name)) for name in terms)
-                terms = [name for name, known in summaries if term or not known or known.n_open]
-                # One at a time, or the second would slow the first card down.
-                waiting = [name for name in terms[:2] if not self._models.is_ready(name)]
-            if waiting:
-                self._models.warm(waiting[0])
+        actions = Actions(self._log, pipeline)
+        self.answer, self.skip, self.undo = actions.answer, actions.skip, actions.undo
+        self.answers, self.answer_to = actions.answers, actions.answer_to
+        self.history = actions.history
+        self.add_sense, self.rename_sense = actions.add_sense, actions.rename_sense
+        self.merge_senses = actions.merge_senses
+        self.add_cue, self.remove_cue = actions.add_cue, actions.remove_cue
+
+        browsing = Browsing(self._models)
+        self.search = browsing.search
+        self.preview_cue, self.propose_cues = browsing.preview_cue, browsing.propose_cues
+
+        exports = exchange.Exports(self._log)
+        self.export_answers = exports.export_answers
+        self.export_senses, self.export_cues = exports.export_senses, exports.export_cues
 
 
 def _without_labels(record: Record) -> Record:

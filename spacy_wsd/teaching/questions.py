@@ -10,7 +10,10 @@ from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.definitions import Definitions
 
 #: Why a mention is shown: a thin margin, a context that fits no sense, an audit, or by request.
-Reason = Literal["margin", "unfamiliar", "audit", "chosen"]
+QuestionReason = Literal["margin", "unfamiliar", "audit", "chosen"]
+
+#: In an audit, the answer for a sense that is not listed. It counts as an error of the model.
+OTHER = "OTHER"
 
 _FIELDS = [each.name for each in fields(Context)]
 _SENTENCE_END = re.compile(r"[.;!?](?:\s|$)|\n")
@@ -30,7 +33,7 @@ class Question:
     term: str
     context: Context = field(repr=False)
     index: int | None = field(default=None, compare=False)
-    reason: Reason = field(default="chosen", compare=False)
+    reason: QuestionReason = field(default="chosen", compare=False)
 
     @property
     def text(self) -> str:

@@ -50,6 +50,7 @@ def test_it_is_one_private_file_that_says_who_and_when(clinic, stored, path):
 def test_progress_needs_no_fit_after_reopening(clinic, stored, path, monkeypatch):
     clinic.teach(stored, 15)
     progress = stored.progress()
+    stored.close()
     monkeypatch.delattr("spacy_wsd.teaching.asking.models.TermLearner")
     with ActiveLearner.open(path) as again:
         assert again.progress() == progress and progress["RA"].is_settled
@@ -300,3 +301,52 @@ def test_a_saved_pipeline_holds_no_word_of_a_note(clinic, base, path, tmp_path):
         learner.save(tmp_path / "model")
     saved = b"".join(f.read_bytes() for f in (tmp_path / "model").rglob("*") if f.is_file())
     assert b"sats" in saved and b"zyxwora" not in saved.lower() and b"Quill" not in saved
+
+
+def test_reading_writes_nothing(clinic, stored, path, tmp_path):
+    clinic.teach(stored, 3)
+    stored.close()
+    before = path.read_bytes()
+    with ActiveLearner.open(path) as again:
+        assert again.ask() and again.progress()["RA"].n_open == 57
+    path.chmod(0o400)
+    assert "Answers: 3" in run("export", path, "--answers", tmp_path / "answers.jsonl")
+    assert "Labels: 3" in run("train", path, "-o", tmp_path / "model")
+    assert path.read_bytes() == before
+
+
+def test_a_read_only_learner_sees_one_moment_and_holds_nobody_up(clinic, stored, path):
+    with ActiveLearner.open(path, read_only=True) as reader:
+        stored.add_notes(clinic.notes(20, first=60))
+        assert len(reader.fit("RA").probabilities) == reader.progress()["RA"].n_mentions == 60
+        with pytest.raises(InputError, match="write"):
+            reader.answer(reader.ask(), AIR)
+
+
+def test_a_path_is_no_address(clinic, base, tmp_path):
+    path = tmp_path / "50% #1" / "file.db"
+    ActiveLearner(base, clinic.notes(4), path).close()
+    with ActiveLearner.open(path) as again:
+        assert again.ask()
+
+
+def test_labels_of_docs_are_read_from_the_components_span_group(clinic):
+    nlp = clinic.nlp(spans_key="senses")
+
+    def labelled(text):
+        doc = nlp.make_doc(text)
+        doc.spans["senses"] = [doc.char_span(0, 2, AIR, span_id="RA")]
+        return [doc]
+
+    learner = ActiveLearner(nlp, labelled("RA sats fine"))
+    learner.add_notes(labelled("RA since the morning"))
+    learner.import_answers(labelled("RA and breathing well"))
+    assert learner.progress()["RA"].answers[AIR] == 3
+
+
+def test_removing_a_spelling_as_a_cue_leaves_its_other_cases(learner):
+    for pattern in ("Ra", "RA", "Sats"):
+        learner.add_cue("RA", AIR, pattern)
+    learner.remove_cue("RA", AIR, "Ra")
+    learner.remove_cue("RA", AIR, "SATS")
+    assert [cue.pattern for cue in learner.lexicon["RA"].cues] == ["RA"]

@@ -9,8 +9,10 @@ from itertools import islice
 import numpy as np
 
 from spacy_wsd.errors import InputError
+from spacy_wsd.teaching.asking.models import Models
 from spacy_wsd.teaching.asking.pools import LivePool
 from spacy_wsd.teaching.questions import Question
+from spacy_wsd.teaching.workspace.actions import checked_cue
 from spacy_wsd.teaching.workspace.state import TermState
 from spacy_wsd.text.records import Pattern
 from spacy_wsd.text.terms import MAX_PHRASE_LENGTH, Cue
@@ -64,7 +66,33 @@ class CuePreview:
     conflicts: list[Hit]
 
 
-def search(pool: LivePool, state: TermState, keyword: str, limit: int) -> list[Hit]:
+class Browsing:
+    """Looks through a term's pool, and changes nothing."""
+
+    def __init__(self, models: Models) -> None:
+        self._models, self._log = models, models.log
+
+    def search(self, term: str, keyword: str, *, limit: int = 20) -> list[Hit]:
+        """Find mentions by a word or phrase of their context, the nearest first."""
+        with self._log.reading():
+            return _search(self._models.pool(term), self._log.state(term), keyword, limit)
+
+    def preview_cue(self, term: str, sense: str, pattern: Pattern) -> CuePreview:
+        """Tell how often a cue would fire, with a few hits and any conflict with the answers."""
+        with self._log.reading():
+            state = self._log.state(term)
+            cue = checked_cue(state, sense, pattern, self._models.pipeline)
+            return _preview(self._models.ready_pool(term), state, cue)
+
+    def propose_cues(self, term: str, *, limit: int = 5) -> list[CuePreview]:
+        """Propose words as cues. Accept one with `add_cue`, or reject it with `remove_cue`."""
+        stop_words = self._models.pipeline.nlp.Defaults.stop_words
+        with self._log.reading():
+            pool, state = self._models.ready_pool(term), self._log.state(term)
+            return _propose(pool, state, stop_words, limit)
+
+
+def _search(pool: LivePool, state: TermState, keyword: str, limit: int) -> list[Hit]:
     """The mentions with a word that starts like a keyword, the nearest first, without copies."""
     if not 0 < len(keyword.strip()) <= MAX_PHRASE_LENGTH:
         raise InputError(f"Search for a word or phrase of 1 to {MAX_PHRASE_LENGTH} characters.")
@@ -82,7 +110,7 @@ def search(pool: LivePool, state: TermState, keyword: str, limit: int) -> list[H
     return [Hit(pool.question(i), labels.get(i), nearest[i][1:]) for i in indices]
 
 
-def preview(pool: LivePool, state: TermState, cue: Cue) -> CuePreview:
+def _preview(pool: LivePool, state: TermState, cue: Cue) -> CuePreview:
     """Try a cue on a pool whose learner is ready."""
     assert pool.learner is not None
     distances = pool.learner.pool.find_cues(state.term, [cue])[0][:, 0]
@@ -103,12 +131,12 @@ def preview(pool: LivePool, state: TermState, cue: Cue) -> CuePreview:
     )
 
 
-def propose(
+def _propose(
     pool: LivePool, state: TermState, stop_words: Collection[str], limit: int
 ) -> list[CuePreview]:
     """Words near the mentions that go with one sense, and that no answer speaks against."""
     candidates = islice(_candidates(pool, state, stop_words), _MOST_TRIED)
-    previews = (preview(pool, state, cue) for cue in candidates)
+    previews = (_preview(pool, state, cue) for cue in candidates)
     return list(islice((each for each in previews if each.n_fires and not each.conflicts), limit))
 
 

@@ -10,21 +10,16 @@ from spacy_wsd.model.recipe import Recipe
 from spacy_wsd.prediction.folded import FoldedModel
 from spacy_wsd.prediction.table import Table
 from spacy_wsd.teaching.asking.pools import LivePool
-from spacy_wsd.teaching.workspace.log import Log
+from spacy_wsd.teaching.workspace.log import AUDITS_ONLY, Log
 from spacy_wsd.teaching.workspace.state import Revision
-from spacy_wsd.teaching.workspace.store import Summary
+from spacy_wsd.teaching.workspace.store import FitSummary
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.training.background import Background
 from spacy_wsd.training.learner import Fit, TermLearner
 
-#: `Summary.change` looks back over this many answers.
+#: `FitSummary.change` looks back over this many answers.
 RECENT_ANSWERS = 5
-
-AUDITS_ONLY = (
-    "This workspace audits a saved pipeline, which stays as it is. To teach on these notes, start "
-    "another workspace."
-)
 
 #: The most mentions, over all terms, whose features stay in memory.
 _MOST_LIVE_MENTIONS = 40_000
@@ -92,13 +87,13 @@ class Models:
     def fit(self, term: str) -> Fit:
         return self.ready_pool(term).fit(self.log.state(term))
 
-    def summary(self, term: str) -> Summary:
+    def summary(self, term: str) -> FitSummary:
         """The summary of a term's present model, which is fitted only if none is stored."""
         state, summary = self.log.state(term), self.log.store.summary(term)
         if summary is None or summary.revision != state.revision:
             pool = self.ready_pool(term)
             doubts = 1 - pool.fit(state).probabilities.max(axis=1)
-            summary = Summary(
+            summary = FitSummary(
                 revision=state.revision,
                 doubt=float(doubts.sum() / max(len(doubts), 1)),
                 change=self._recent_change(pool),
@@ -109,7 +104,7 @@ class Models:
             self.log.store.put_summary(term, summary)
         return summary
 
-    def known_summary(self, term: str) -> Summary | None:
+    def known_summary(self, term: str) -> FitSummary | None:
         """The latest summary that takes no slow work. It may be of an earlier revision."""
         return self.summary(term) if self.is_ready(term) else self.log.store.summary(term)
 

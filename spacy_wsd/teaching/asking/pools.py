@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from spacy_wsd.teaching.questions import Question, Reason, wording
+from spacy_wsd.teaching.questions import Question, QuestionReason, wording
 from spacy_wsd.teaching.workspace.state import Revision, TermState
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.training.learner import Fit, TermLearner
@@ -71,7 +71,7 @@ class LivePool:
                 del self._predictions[next(iter(self._predictions))]
         return self._predictions[state.revision]
 
-    def question(self, index: int, reason: Reason = "chosen") -> Question:
+    def question(self, index: int, reason: QuestionReason = "chosen") -> Question:
         return Question(self.name, self.contexts[index], index, reason)
 
     def distinct(self, indices: Iterable[int]) -> Iterator[int]:
@@ -113,7 +113,9 @@ class LivePool:
     def _all_wordings(self) -> set[int]:
         return set(map(self.wording, self.contexts))
 
-    def _first_new(self, order: NDArray, asked: set[int], reason: Reason) -> Question | None:
+    def _first_new(
+        self, order: NDArray, asked: set[int], reason: QuestionReason
+    ) -> Question | None:
         for index in order:
             if self.wording(self.contexts[index]) not in asked:
                 return self.question(int(index), reason)

@@ -13,11 +13,8 @@ from spacy_wsd.prediction.evidence import ContextSet
 from spacy_wsd.teaching.asking.models import Models
 from spacy_wsd.teaching.audit.estimates import Estimate, allocate, estimate
 from spacy_wsd.teaching.questions import Question, wording
-from spacy_wsd.teaching.workspace.state import Answer, Drawn, TermState
+from spacy_wsd.teaching.workspace.state import Drawn, Standing, TermState
 from spacy_wsd.text.contexts import Context
-
-#: In an audit, the answer for a sense that is not listed. It counts as an error of the model.
-OTHER = "OTHER"
 
 _SIZE = 100
 _PER_STRATUM = 2
@@ -140,12 +137,12 @@ class Audit:
             strata = [stratum for term in terms() for stratum in self._strata(term)]
             picks = self._pick(strata, size, np.random.default_rng(seed))
             draws = {term: self._draw(term, strata, picks) for term in terms()}
-            with self._log.writing(is_given=True) as writer:
-                if self._revisions() != revisions:
-                    raise InputError("Someone taught while the audit was drawn. Start it again.")
-                number = len(self._log.events) + 1
-                for term, draw in draws.items():
-                    writer.add(term, "draw", audit=number, **draw)
+        with self._log.writing(is_given=True) as writer:
+            if self._revisions() != revisions:
+                raise InputError("Someone taught while the audit was drawn. Start it again.")
+            number = len(self._log.events) + 1
+            for term, draw in draws.items():
+                writer.add(term, "draw", audit=number, **draw)
         return sum(map(len, picks))
 
     def ask(self, *, exclude: Collection[int] = ()) -> Question | None:
@@ -277,7 +274,7 @@ def _pick_of(state: TermState, drawn: Drawn) -> Pick:
     return Pick(drawn.stratum, _weights(state)[drawn.stratum], drawn.predicted)
 
 
-def _outcomes(state: TermState) -> Iterator[tuple[Drawn, Answer | None]]:
+def _outcomes(state: TermState) -> Iterator[tuple[Drawn, Standing | None]]:
     """Each mention of a term's audit, with its own answer or that of a copy."""
     own = [(drawn, state.audited.get(drawn.context.key)) for drawn in state.drawn]
     shared = {wording(drawn.context): answer for drawn, answer in own if answer}

@@ -15,8 +15,7 @@ from spacy_wsd.formats.prodigy import (
     is_answer,
     read_answer,
 )
-from spacy_wsd.teaching.audit.audit import OTHER
-from spacy_wsd.teaching.questions import Question
+from spacy_wsd.teaching.questions import OTHER, Question
 from spacy_wsd.text.records import NONE
 from spacy_wsd.text.terms import MAX_PHRASE_LENGTH, Lexicon
 from spacy_wsd.text.words import Words

@@ -8,11 +8,11 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, Field, validate_call
 
 from spacy_wsd.errors import InputError
-from spacy_wsd.teaching.actions import Action
 from spacy_wsd.teaching.learner import ActiveLearner
 from spacy_wsd.teaching.questions import Question
 from spacy_wsd.teaching.web import shapes
 from spacy_wsd.teaching.web.shapes import Json
+from spacy_wsd.teaching.workspace.actions import Action
 from spacy_wsd.text.records import Pattern
 
 #: The methods of `Page` that a browser may call, by name. They check their arguments' types.

@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from spacy_wsd.teaching.actions import Action
 from spacy_wsd.teaching.asking.browsing import CuePreview, Hit
 from spacy_wsd.teaching.asking.scheduling import Progress
 from spacy_wsd.teaching.audit.audit import AuditReport
 from spacy_wsd.teaching.questions import Question
+from spacy_wsd.teaching.workspace.actions import Action
 from spacy_wsd.text.records import Pattern
 from spacy_wsd.text.terms import Cue, Term
 

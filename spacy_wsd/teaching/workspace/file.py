@@ -7,14 +7,14 @@ import tempfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.teaching.questions import context_from_dict, context_to_dict
 from spacy_wsd.teaching.workspace.events import Event
-from spacy_wsd.teaching.workspace.store import Summary
+from spacy_wsd.teaching.workspace.store import FitSummary
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.terms import Term
 from spacy_wsd.training.background import Background
@@ -57,11 +57,10 @@ class Workspace:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._background: Background | None = None
+        self._summaries: dict[str, FitSummary] = {}  # those that wait for a write to go with
+        self._has_written = False
         with self._reporting():
-            address = f"{path.resolve().as_uri()}?mode=rw"
-            self._db = sqlite3.connect(
-                address, _PATIENCE, isolation_level=None, check_same_thread=False, uri=True
-            )
+            self._db = _connect(path.resolve())
             # The rollback journal keeps the workspace one file. EXTRA makes it outlast a power cut.
             self._db.execute("PRAGMA synchronous = EXTRA")
 
@@ -103,12 +102,37 @@ class Workspace:
             draft.close()
             draft.path.unlink(missing_ok=True)
 
+    def detach(self) -> None:
+        """Go on with a copy in memory that cannot be written to. It holds nobody else up."""
+        copy = _connect(":memory:")
+        with self._reporting(), closing(self._db), self.snapshot():
+            self._db.backup(copy)
+        self._db = copy
+        self._run("PRAGMA query_only = ON")
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        with self._reporting():
+            is_outermost = not self._db.in_transaction
+        if is_outermost:
+            self._run("BEGIN")
+        try:
+            yield
+        finally:
+            if is_outermost and self._db.in_transaction:
+                self._run("ROLLBACK")
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         self._run("BEGIN IMMEDIATE")
         try:
             yield
+            for term, summary in self._summaries.items():
+                row = term, json.dumps(summary[:-1]), summary.predicted
+                self._run("REPLACE INTO summaries VALUES (?, ?, ?)", *row)
             self._run("COMMIT")
+            self._summaries.clear()
+            self._has_written = True
         finally:
             if self._db.in_transaction:
                 self._run("ROLLBACK")
@@ -154,17 +178,18 @@ class Workspace:
         self._put_json("n_notes", sample.n_notes)
         self.put("background", background.to_bytes() if background else b"")
 
-    def summary(self, term: str) -> Summary | None:
+    def summary(self, term: str) -> FitSummary | None:
+        if term in self._summaries:
+            return self._summaries[term]
         for figures, predicted in self._run(
             "SELECT figures, predicted FROM summaries WHERE term = ?", term
         ):
             revision, *others = json.loads(figures)
-            return Summary._make([tuple(revision), *others, predicted])
+            return FitSummary._make([tuple(revision), *others, predicted])
         return None
 
-    def put_summary(self, term: str, summary: Summary) -> None:
-        figures = json.dumps(summary[:-1])
-        self._run("REPLACE INTO summaries VALUES (?, ?, ?)", term, figures, summary.predicted)
+    def put_summary(self, term: str, summary: FitSummary) -> None:
+        self._summaries[term] = summary
 
     def get(self, name: str) -> bytes:
         """The bytes that were put under a name, or none."""
@@ -178,6 +203,10 @@ class Workspace:
             self._run("INSERT INTO blobs VALUES (?, ?, ?)", name, at, data[at : at + _PIECE_SIZE])
 
     def close(self) -> None:
+        """Let go of the file. One that was only read is left as it was."""
+        if self._has_written and self._summaries:
+            with suppress(InputError), self.transaction():  # they only spare a refit
+                pass
         self._db.close()
 
     def _get_json(self, name: str) -> Any:
@@ -208,6 +237,11 @@ class Workspace:
                 f"{self.path} is not a workspace, or is damaged. Give a file that `teach` made, or "
                 "restore it from a copy."
             ) from None
+
+
+def _connect(place: Path | str) -> sqlite3.Connection:
+    # A plain path, since SQLite takes no `file:` address of a Windows network share.
+    return sqlite3.connect(place, _PATIENCE, isolation_level=None, check_same_thread=False)
 
 
 def _encode(value: Context | Term) -> dict[str, Any]:

@@ -12,10 +12,15 @@ from typing import Any
 from spacy_wsd.errors import InputError
 from spacy_wsd.teaching.workspace.events import Event, Kind
 from spacy_wsd.teaching.workspace.state import TermState
-from spacy_wsd.teaching.workspace.store import Store
+from spacy_wsd.teaching.workspace.store import WorkspaceStore
 from spacy_wsd.text.terms import Lexicon
 
 RequestId = str | int | None
+
+AUDITS_ONLY = (
+    "This workspace audits a saved pipeline, which stays as it is. To teach on these notes, start "
+    "another workspace."
+)
 
 
 @cache
@@ -53,10 +58,14 @@ class Log:
     """Reads and writes events. Its own writes reach the states just as another process's do.
 
     states: By term, in the order in which the terms were listed.
+    audits_only: Whether a saved pipeline is audited here, and so nothing may be taught.
     """
 
-    def __init__(self, store: Store, who: str | None = None) -> None:
+    def __init__(
+        self, store: WorkspaceStore, who: str | None = None, audits_only: bool = False
+    ) -> None:
         self.store = store
+        self.audits_only = audits_only
         self.who = who or login_name()
         self.lock = threading.RLock()
         self.events: list[Event] = []
@@ -67,8 +76,8 @@ class Log:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Hold the states still, with all that any process has written."""
-        with self.lock:
+        """Hold the states and the store still, with all that any process has written."""
+        with self.lock, self.store.snapshot():
             self._catch_up()
             yield
 
@@ -88,6 +97,10 @@ class Log:
                 for event in () if writer.earlier else writer.events:
                     self.store.append(event)
             self._catch_up()
+
+    def check_teachable(self) -> None:
+        if self.audits_only:
+            raise InputError(AUDITS_ONLY)
 
     def state(self, term: str) -> TermState:
         if term not in self.states:

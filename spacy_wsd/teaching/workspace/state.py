@@ -13,7 +13,7 @@ from spacy_wsd.text.terms import Cue, Sense, Term
 Revision = tuple[int, int]
 
 
-class Answer(NamedTuple):
+class Standing(NamedTuple):
     """The latest word on a mention. `sense` has its present name; None is "cannot tell"."""
 
     context: Context
@@ -50,9 +50,9 @@ class TermState:
 
     def __init__(self, name: str) -> None:
         self.term = Term(name)
-        self.answers: dict[int, Answer] = {}
-        self.skipped: dict[int, Answer] = {}
-        self.audited: dict[int, Answer] = {}
+        self.answers: dict[int, Standing] = {}
+        self.skipped: dict[int, Standing] = {}
+        self.audited: dict[int, Standing] = {}
         self.held_out: frozenset[int] = frozenset()
         self.removed: list[Cue] = []
         self.n_mentions = self.pool_number = 0
@@ -110,7 +110,13 @@ class TermState:
         return self.term.copy().sense_of(self.name_of(label), where).name
 
     def is_removed(self, sense: str, pattern: Pattern) -> bool:
-        return any(same_cue(cue, sense, pattern) for cue in self.removed)
+        return any(self.same_cue(cue, sense, pattern) for cue in self.removed)
+
+    def same_cue(self, cue: Cue, sense: str, pattern: Pattern) -> bool:
+        """Whether a cue has this sense and pattern. Case counts only in the term's spellings."""
+        if isinstance(pattern, str) and not self.term.is_spelling(pattern):
+            return cue.sense == sense and str(cue).casefold() == pattern.casefold()
+        return cue.sense == sense and cue.pattern == pattern
 
     # Each handler returns whether the event changes the model. None may raise, whatever has been
     # undone: a request is checked before it is written, and a log must always open.
@@ -138,15 +144,15 @@ class TermState:
     ) -> bool:
         self._forget(context.key)
         sense = self._sense(sense)
-        self.answers[context.key] = Answer(context, sense, event)
+        self.answers[context.key] = Standing(context, sense, event)
         for pattern in patterns:
-            self.removed = [cue for cue in self.removed if not same_cue(cue, sense, pattern)]
+            self.removed = [cue for cue in self.removed if not self.same_cue(cue, sense, pattern)]
             self.term.add_cue(Cue(sense, pattern, from_highlight=True))
         return True
 
     def _on_skip(self, event: Event, context: Context) -> bool:
         was_answered = self._forget(context.key)
-        self.skipped[context.key] = Answer(context, None, event)
+        self.skipped[context.key] = Standing(context, None, event)
         return was_answered
 
     def _on_add_sense(self, event: Event, sense: str, kb_id: str) -> bool:
@@ -184,7 +190,7 @@ class TermState:
 
     def _on_add_cue(self, event: Event, sense: str, pattern: Pattern) -> bool:
         sense = self._sense(sense)
-        self.removed = [cue for cue in self.removed if not same_cue(cue, sense, pattern)]
+        self.removed = [cue for cue in self.removed if not self.same_cue(cue, sense, pattern)]
         self._enter(Cue(sense, pattern))
         return True
 
@@ -201,7 +207,7 @@ class TermState:
         return bool(drawn)
 
     def _on_audit(self, event: Event, context: Context, sense: str | None) -> bool:
-        self.audited[context.key] = Answer(context, sense and self.name_of(sense), event)
+        self.audited[context.key] = Standing(context, sense and self.name_of(sense), event)
         is_new = context.key not in self.held_out
         self.held_out |= {context.key}
         return is_new
@@ -246,10 +252,3 @@ class TermState:
         for cue in [*self._entered, *highlighted]:
             if not self.is_removed(cue.sense, cue.pattern):
                 self.term.add_cue(cue)
-
-
-def same_cue(cue: Cue, sense: str, pattern: Pattern) -> bool:
-    """Whether a cue has this sense and pattern, a phrase's letter case aside."""
-    if isinstance(pattern, str) and isinstance(cue.pattern, str):
-        return cue.sense == sense and cue.pattern.casefold() == pattern.casefold()
-    return cue.sense == sense and cue.pattern == pattern

@@ -10,7 +10,7 @@ from spacy_wsd.training.background import Background
 from spacy_wsd.training.sample import Pool, Sample, SampledNote
 
 
-class Summary(NamedTuple):
+class FitSummary(NamedTuple):
     """What one fit of a term came to. It spares a refit when a term is only looked at.
 
     doubt: The share of the pool that the model itself expects to get wrong.
@@ -28,11 +28,14 @@ class Summary(NamedTuple):
     predicted: bytes
 
 
-class Store(Protocol):
+class WorkspaceStore(Protocol):
     """Memory, or a workspace file."""
 
     def transaction(self) -> AbstractContextManager:
         """Keep other writers out. What is written inside is kept whole, or not at all."""
+
+    def snapshot(self) -> AbstractContextManager:
+        """Read in one transaction, which no other process's write can split."""
 
     def events_after(self, number: int) -> Sequence[Event]: ...
 
@@ -48,9 +51,9 @@ class Store(Protocol):
 
     def put_sample(self, sample: Sample, background: Background | None) -> None: ...
 
-    def summary(self, term: str) -> Summary | None: ...
+    def summary(self, term: str) -> FitSummary | None: ...
 
-    def put_summary(self, term: str, summary: Summary) -> None: ...
+    def put_summary(self, term: str, summary: FitSummary) -> None: ...
 
     def close(self) -> None: ...
 
@@ -59,7 +62,7 @@ class MemoryStore:
     """A store that lasts as long as its learner."""
 
     def __init__(self) -> None:
-        self._summaries: dict[str, Summary] = {}
+        self._summaries: dict[str, FitSummary] = {}
         self._events: list[Event] = []
         self._pools: dict[str, Pool] = {}
         self._notes: list[SampledNote] = []
@@ -67,6 +70,9 @@ class MemoryStore:
         self._background: Background | None = None
 
     def transaction(self) -> AbstractContextManager:
+        return nullcontext()
+
+    def snapshot(self) -> AbstractContextManager:
         return nullcontext()
 
     def events_after(self, number: int) -> Sequence[Event]:
@@ -91,10 +97,10 @@ class MemoryStore:
         self._pools, self._notes, self._n_notes = sample.pools, sample.notes, sample.n_notes
         self._background = background
 
-    def summary(self, term: str) -> Summary | None:
+    def summary(self, term: str) -> FitSummary | None:
         return self._summaries.get(term)
 
-    def put_summary(self, term: str, summary: Summary) -> None:
+    def put_summary(self, term: str, summary: FitSummary) -> None:
         self._summaries[term] = summary
 
     def close(self) -> None:

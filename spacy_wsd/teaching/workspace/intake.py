@@ -6,11 +6,12 @@ from typing import Any
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.tables import as_cue_row, as_sense_row
-from spacy_wsd.teaching.asking.models import Models
+from spacy_wsd.model.recipe import Recipe
 from spacy_wsd.teaching.workspace.log import Log, Writer
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.finder import MentionFinder
 from spacy_wsd.text.patterns import check_pattern
+from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.records import Record
 from spacy_wsd.text.terms import Lexicon, Term
 from spacy_wsd.training.background import Background, learn_background
@@ -29,20 +30,22 @@ def begin(log: Log, sample: Sample, background: Background | None) -> None:
         _take_labels(log, writer, sample)
 
 
-def add_notes(models: Models, records: Iterable[Record]) -> bool:
+def add_notes(
+    log: Log, pipeline: PrivatePipeline, recipe: Recipe, records: Iterable[Record]
+) -> bool:
     """Merge more notes into the sample, and tell whether any was new."""
-    log = models.log
+    log.check_teachable()
     with log.reading():
         lexicon, pool_numbers = log.lexicon(), _pool_numbers(log)
         pools = {term.name: log.store.pool(term.name) for term in lexicon}
         old = Sample(lexicon, pools, log.store.notes(), log.store.n_notes())
         asked = {name: state.asked() for name, state in log.states.items()}
-    new = read_sample(_with_present_names(records, log, lexicon), lexicon, models.pipeline)
+    new = read_sample(_with_present_names(records, log, lexicon), lexicon, pipeline)
     for name in pools.keys() & new.pools.keys():
         _recognise(new.pools[name], [*pools[name].contexts, *asked[name]])
     merged = _merge(old, new)
     is_new = _keys(merged) != _keys(old)
-    background = learn_background(merged, models.recipe) if is_new else None
+    background = learn_background(merged, recipe) if is_new else None
     with log.writing(is_given=True) as writer:
         if _pool_numbers(log) != pool_numbers:
             raise InputError("Other notes were added in the meantime. Add these again.")
@@ -53,9 +56,11 @@ def add_notes(models: Models, records: Iterable[Record]) -> bool:
     return is_new
 
 
-def add_rows(models: Models, senses: Iterable[Any], cues: Iterable[Any]) -> None:
+def add_rows(
+    log: Log, pipeline: PrivatePipeline, recipe: Recipe, senses: Iterable[Any], cues: Iterable[Any]
+) -> None:
     """Add rows of a senses table and cues. A new spelling is looked for in the kept notes."""
-    log = models.log
+    log.check_teachable()
     with log.writing(is_given=True) as writer:
         before, after = log.lexicon(), log.lexicon()
         for number, given in enumerate(senses, 1):
@@ -68,13 +73,13 @@ def add_rows(models: Models, senses: Iterable[Any], cues: Iterable[Any]) -> None
             cue = as_cue_row(given, f"Row {number} of the cues")
             where = cue.where  # type: ignore[attr-defined]
             if not isinstance(cue["pattern"], str):
-                check_pattern(cue["pattern"], models.pipeline.assigned, where)
+                check_pattern(cue["pattern"], pipeline.assigned, where)
             cue["label"] = _row_name(log, cue["term"], cue["label"])
             after.add_cue_row(cue, where)
         _list(writer, before, after)
         notes = log.store.notes() if _spellings(before) != _spellings(after) else []
     if notes:
-        add_notes(models, (note.record() for note in notes if not note.has_spans))
+        add_notes(log, pipeline, recipe, (note.record() for note in notes if not note.has_spans))
 
 
 def _list(writer: Writer, before: Lexicon, after: Lexicon) -> None:

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from spacy_wsd.errors import InputError
-from spacy_wsd.teaching.actions import Action, write_answer
-from spacy_wsd.teaching.asking.models import Models
 from spacy_wsd.teaching.questions import Question
-from spacy_wsd.teaching.workspace.state import Answer, TermState, same_cue
+from spacy_wsd.teaching.workspace.actions import Action, write_answer
+from spacy_wsd.teaching.workspace.log import Log
+from spacy_wsd.teaching.workspace.state import Standing, TermState
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.finder import MentionFinder, place_of
+from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.records import NONE, CueRow, Record, RecordSpan, SenseRow
 from spacy_wsd.training.sample import read_sample
 
@@ -21,6 +22,28 @@ class Imported(NamedTuple):
     added: int
     known: int
     conflicting: int
+
+
+class Exports:
+    """What a log holds, as the rows of the usual files."""
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+
+    def export_answers(self) -> list[dict[str, Any]]:
+        """A record for each answer, the audit's included. Its text is the mention's context."""
+        with self._log.reading():
+            return [r for state in self._log.states.values() for r in answer_records(state)]
+
+    def export_senses(self) -> list[SenseRow]:
+        """The rows of the senses table, without cues."""
+        with self._log.reading():
+            return [r for state in self._log.states.values() for r in sense_rows(state)]
+
+    def export_cues(self) -> list[CueRow]:
+        """The cues, less those that the highlights in `export_answers` bring."""
+        with self._log.reading():
+            return [r for state in self._log.states.values() for r in cue_rows(state)]
 
 
 def answer_records(state: TermState) -> Iterator[dict[str, Any]]:
@@ -62,19 +85,21 @@ def cue_rows(state: TermState) -> Iterator[CueRow]:
         for pattern in answer.event.data["patterns"]
     ]
     for cue in state.term.cues:
-        if not (cue.from_highlight and any(same_cue(cue, *each) for each in highlighted)):
+        if not (cue.from_highlight and any(state.same_cue(cue, *each) for each in highlighted)):
             yield {"term": state.term.name, "label": cue.sense, "pattern": cue.pattern}
 
 
-def import_answers(models: Models, records: Iterable[Record], who: str | None) -> Imported:
+def import_answers(
+    log: Log, pipeline: PrivatePipeline, records: Iterable[Record], who: str | None
+) -> Imported:
     """Take each labelled span as an answer. One bad span imports none."""
-    log = models.log
+    log.check_teachable()
     labelled = [r for r in records if any("label" in span for span in r.get("spans", []))]
     added = known = conflicting = 0
     with log.writing(who, is_given=True) as writer:
-        for term, spans in _spans_by_term(models, labelled).items():
+        for term, spans in _spans_by_term(log, pipeline, labelled).items():
             state = log.state(term)
-            for context, (record, span, offset) in _own_contexts(models, state, spans).items():
+            for context, (record, span, offset) in _own_contexts(log, state, spans).items():
                 where, is_audit = place_of(record, span), span.get("audit", False)
                 if earlier := state.audited.get(context.key) or state.answers.get(context.key):
                     label = span["label"]
@@ -85,9 +110,7 @@ def import_answers(models: Models, records: Iterable[Record], who: str | None) -
                 highlights = [
                     (h["start"] - offset, h["end"] - offset) for h in span.get("highlights", [])
                 ]
-                write_answer(
-                    writer, state, question, span["label"], highlights, models.pipeline, where
-                )
+                write_answer(writer, state, question, span["label"], highlights, pipeline, where)
                 added += 1
     return Imported(added, known, conflicting)
 
@@ -95,9 +118,9 @@ def import_answers(models: Models, records: Iterable[Record], who: str | None) -
 _Spans = list[tuple[Context, Record, RecordSpan]]
 
 
-def _spans_by_term(models: Models, records: list[Record]) -> dict[str, _Spans]:
+def _spans_by_term(log: Log, pipeline: PrivatePipeline, records: list[Record]) -> dict[str, _Spans]:
     """Cut out the context of each labelled span, just as for a pool."""
-    lexicon = models.log.lexicon()
+    lexicon = log.lexicon()
     finder = MentionFinder(lexicon)
     bare: list[Record] = []
     given = defaultdict(list)
@@ -114,7 +137,7 @@ def _spans_by_term(models: Models, records: list[Record]) -> dict[str, _Spans]:
             given[term, record.get("id"), span["start"], span["end"]].append((record, span))
         bare.append({**record, "spans": spans})
     found: dict[str, _Spans] = defaultdict(list)
-    for term, pool in read_sample(bare, lexicon, models.pipeline).pools.items():
+    for term, pool in read_sample(bare, lexicon, pipeline).pools.items():
         for c in pool.contexts:
             for record, span in given[term, c.note_id, c.offset + c.start, c.offset + c.end]:
                 if record["text"].startswith(c.text, c.offset):
@@ -123,7 +146,7 @@ def _spans_by_term(models: Models, records: list[Record]) -> dict[str, _Spans]:
 
 
 def _own_contexts(
-    models: Models, state: TermState, spans: _Spans
+    log: Log, state: TermState, spans: _Spans
 ) -> dict[Context, tuple[Record, RecordSpan, int]]:
     """Tell which of the learner's own mentions each span is, if any. Of two, the last counts.
 
@@ -135,7 +158,7 @@ def _own_contexts(
 
     by_id: dict[tuple, Context] = {}
     by_patient: dict[tuple, Context] = {}
-    for own in (*models.pool(state.term.name).contexts, *state.asked()):
+    for own in (*log.store.pool(state.term.name).contexts, *state.asked()):
         by_patient[place(own), own.patient] = own
         for note_id in (own.note_id, _note_id(own)):
             by_id[place(own), note_id] = own
@@ -151,7 +174,7 @@ def _note_id(context: Context) -> str:
     return context.note_id or f"note-{context.source:x}"
 
 
-def _live_highlights(state: TermState, answer: Answer) -> list[dict[str, int]]:
+def _live_highlights(state: TermState, answer: Standing) -> list[dict[str, int]]:
     data = answer.event.data
     return [
         {"start": start, "end": end}

@@ -4,19 +4,17 @@ import copy
 import operator
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from itertools import islice
 from typing import Any
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.tables import as_cue_row, as_sense_row
-from spacy_wsd.teaching.asking.models import AUDITS_ONLY, Models
-from spacy_wsd.teaching.audit.audit import OTHER
-from spacy_wsd.teaching.questions import Question
+from spacy_wsd.teaching.questions import OTHER, Question
 from spacy_wsd.teaching.workspace.events import Event, Kind
-from spacy_wsd.teaching.workspace.log import Log, RequestId, Writer
-from spacy_wsd.teaching.workspace.state import TermState, same_cue
+from spacy_wsd.teaching.workspace.log import AUDITS_ONLY, Log, RequestId, Writer
+from spacy_wsd.teaching.workspace.state import TermState
 from spacy_wsd.text.patterns import check_pattern, highlight_pattern
 from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.records import NONE, Pattern
@@ -70,14 +68,14 @@ class Action:
 
 
 class Actions:
-    """The part of the active learner that changes what it knows.
+    """What experts do, and have done.
 
     Each method has committed by the time it returns. `who` names the expert, and defaults to the
     learner's. `id` names a request: one that is sent again is not carried out again.
     """
 
-    _log: Log
-    _models: Models
+    def __init__(self, log: Log, pipeline: PrivatePipeline) -> None:
+        self._log, self._pipeline = log, pipeline
 
     def answer(
         self,
@@ -98,7 +96,7 @@ class Actions:
         with self._log.writing(who, id) as writer:
             if not writer.earlier:
                 state = self._state_of(question)
-                write_answer(writer, state, question, sense, highlights, self._models.pipeline)
+                write_answer(writer, state, question, sense, highlights, self._pipeline)
 
     def skip(self, question: Question, *, who: str | None = None, id: RequestId = None) -> None:
         """Say that a mention's sense cannot be told. It is not asked again."""
@@ -139,6 +137,21 @@ class Actions:
             events = (e for e in self._log.actions() if term in (None, e.term))
             return list(map(Action.of, islice((e for e in events if who in (None, e.who)), limit)))
 
+    def answers(self, term: str) -> list[Action]:
+        """The answers and skips that stand, the latest first, with their senses' present names."""
+        with self._log.reading():
+            state = self._log.state(term)
+            standing = [*state.answers.values(), *state.skipped.values()]
+        standing.sort(key=lambda answer: -answer.event.number)
+        return [replace(Action.of(answer.event), sense=answer.sense) for answer in standing]
+
+    def answer_to(self, question: Question) -> Action | None:
+        """The answer or skip that stands for a mention, with its sense's present name."""
+        with self._log.reading():
+            state, key = self._log.state(question.term), question.key
+            found = state.audited.get(key) or state.answers.get(key) or state.skipped.get(key)
+        return replace(Action.of(found.event), sense=found.sense) if found else None
+
     def add_sense(self, term: str, sense: str, kb_id: str = "", *, who: str | None = None) -> None:
         """Add a sense to a term. The next question can be answered with it."""
         with self._editing(term, who) as (writer, state):
@@ -169,7 +182,7 @@ class Actions:
     def add_cue(self, term: str, sense: str, pattern: Pattern, *, who: str | None = None) -> None:
         """Add a phrase or a Matcher pattern that points to a sense, or accept a proposed one."""
         with self._editing(term, who) as (writer, state):
-            cue = self._checked_cue(state, sense, pattern)
+            cue = checked_cue(state, sense, pattern, self._pipeline)
             if cue not in state.term.cues:
                 writer.add(term, "add_cue", sense=cue.sense, pattern=cue.pattern)
 
@@ -178,8 +191,8 @@ class Actions:
     ) -> None:
         """Remove a cue, or reject a proposed one. Either way, it is not proposed again."""
         with self._editing(term, who) as (writer, state):
-            cue = self._checked_cue(state, sense, pattern)
-            is_there = any(same_cue(each, cue.sense, cue.pattern) for each in state.term.cues)
+            cue = checked_cue(state, sense, pattern, self._pipeline)
+            is_there = any(state.same_cue(each, cue.sense, cue.pattern) for each in state.term.cues)
             if is_there or not state.is_removed(cue.sense, cue.pattern):
                 writer.add(term, "remove_cue", sense=cue.sense, pattern=cue.pattern)
 
@@ -190,27 +203,25 @@ class Actions:
                 "the pool is used up."
             )
         state = self._log.state(question.term)
-        if self._models.saved and question.key not in state.held_out:
+        if self._log.audits_only and question.key not in state.held_out:
             raise InputError(AUDITS_ONLY)
         return state
 
     @contextmanager
     def _editing(self, term: str, who: str | None) -> Iterator[tuple[Writer, TermState]]:
-        self._check_teachable()
+        self._log.check_teachable()
         with self._log.writing(who) as writer:
             yield writer, self._log.state(term)
 
-    def _check_teachable(self) -> None:
-        if self._models.saved:
-            raise InputError(AUDITS_ONLY)
 
-    def _checked_cue(self, state: TermState, sense: str, pattern: Pattern) -> Cue:
-        row = as_cue_row({"term": state.term.name, "label": sense, "pattern": pattern}, "The cue")
-        if not isinstance(row["pattern"], str):
-            check_pattern(row["pattern"], self._models.pipeline.assigned, "The cue")
-        alone = Term(state.term.name)
-        alone.add_cue(Cue(state.find_sense(row["label"], "The cue"), row["pattern"]), "The cue")
-        return copy.deepcopy(alone.cues[0])
+def checked_cue(state: TermState, sense: str, pattern: Pattern, pipeline: PrivatePipeline) -> Cue:
+    """The cue as its term would hold it."""
+    row = as_cue_row({"term": state.term.name, "label": sense, "pattern": pattern}, "The cue")
+    if not isinstance(row["pattern"], str):
+        check_pattern(row["pattern"], pipeline.assigned, "The cue")
+    alone = Term(state.term.name)
+    alone.add_cue(Cue(state.find_sense(row["label"], "The cue"), row["pattern"]), "The cue")
+    return copy.deepcopy(alone.cues[0])
 
 
 def write_answer(
