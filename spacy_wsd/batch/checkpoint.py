@@ -66,7 +66,13 @@ def open_checkpoint(output: Path, run: str) -> Iterator[Checkpoint]:
     try:
         with closing(sqlite3.connect(path, timeout=0.2, isolation_level=None)) as db:
             db.execute("PRAGMA locking_mode = EXCLUSIVE")
-            if db.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
+            try:
+                version = db.execute("PRAGMA user_version").fetchone()[0]
+            except sqlite3.OperationalError:  # only a lock keeps an open file from being read
+                raise InputError(
+                    f"Another run is writing {output}. Wait for it, or choose another output."
+                ) from None
+            if version > FORMAT_VERSION:
                 raise InputError(
                     f"{path} is from a newer spacy-wsd. Upgrade to resume that run, or delete "
                     "the file to start again."
@@ -76,10 +82,6 @@ def open_checkpoint(output: Path, run: str) -> Iterator[Checkpoint]:
             db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             yield Checkpoint(db, run)
     except sqlite3.OperationalError as error:
-        if "locked" in str(error):
-            raise InputError(
-                f"Another run is writing {output}. Wait for it, or choose another output."
-            ) from None
         raise InputError(f"{path}: {error}. Put that right, and run again to resume.") from None
     except sqlite3.DatabaseError:
         raise InputError(f"{path} is damaged. Delete it to start the run again.") from None

@@ -11,16 +11,11 @@ from spacy_wsd.batch.checkpoint import fingerprint, open_checkpoint
 from spacy_wsd.batch.rows import MENTION_COLUMNS, Result, batches
 from spacy_wsd.batch.workers import run_batches
 from spacy_wsd.errors import InputError
+from spacy_wsd.formats.atomic import check_file
 from spacy_wsd.formats.files import StrPath, logger
 from spacy_wsd.formats.folders import NoteFiles, walk
 from spacy_wsd.formats.notes import DEFAULT_COLUMNS, Columns, notes_and_errors
-from spacy_wsd.formats.output import (
-    check_apart,
-    check_file,
-    check_format,
-    remove_drafts,
-    write_table,
-)
+from spacy_wsd.formats.output import check_apart, check_format, write_table
 from spacy_wsd.formats.rows import OnError
 from spacy_wsd.pipeline.loading import load_pipeline
 from spacy_wsd.text.records import Record
@@ -118,7 +113,6 @@ def apply(
             for result in results:
                 checkpoint.add(result)
                 count(result)
-        remove_drafts(output)
         rows = (row for result in checkpoint for row in result.rows)
         named = (dict(zip(MENTION_COLUMNS, row, strict=True)) for row in rows)
         write_table(output, named, MENTION_COLUMNS)

@@ -1,5 +1,6 @@
 """The `spacy-wsd` command: argument handling and printing only."""
 
+import errno
 import sys
 
 import typer
@@ -37,5 +38,9 @@ def main() -> None:
     """Run the command line, and report bad input without a traceback."""
     try:
         app(prog_name="spacy-wsd")
-    except (InputError, OSError) as error:
+    except InputError as error:
         sys.exit(f"Error: {error}")
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        sys.exit(f"Error: {cause}.{' Make room on that disk, or write to another.' * is_full}")

@@ -8,7 +8,8 @@ import typer
 
 from spacy_wsd.cli import options
 from spacy_wsd.errors import InputError
-from spacy_wsd.formats.output import atomic_path, check_apart, check_file
+from spacy_wsd.formats.atomic import atomic_path, check_file
+from spacy_wsd.formats.output import check_apart
 
 _COLUMNS = {
     "acc": "accuracy",

@@ -5,7 +5,8 @@ from pathlib import Path
 from spacy_wsd.experiments import metrics, paper, plots, tables
 from spacy_wsd.experiments.corpus import Corpus
 from spacy_wsd.experiments.tables import Results
-from spacy_wsd.formats.output import atomic_path, write_table
+from spacy_wsd.formats.atomic import atomic_path
+from spacy_wsd.formats.output import write_table
 
 
 def write_report(results: Results, corpus: Corpus, folder: Path, heading: str) -> str:

@@ -1,13 +1,9 @@
 """Write files that appear only when they are complete."""
 
 import csv
-import glob
 import gzip
 import io
 import json
-import os
-import secrets
-import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
@@ -15,48 +11,12 @@ from pathlib import Path
 from typing import IO, Any
 
 from spacy_wsd.errors import InputError
+from spacy_wsd.formats.atomic import atomic_path
 from spacy_wsd.formats.extras import import_extra
 from spacy_wsd.formats.files import StrPath, suffix_of
 from spacy_wsd.formats.rows import guard_cell
 
 _ROW_GROUP = 20_000
-
-
-@contextmanager
-def atomic_path(target: StrPath) -> Iterator[Path]:
-    """Yield a path to write a file to, and move the file to `target` if no error is raised.
-
-    The path is hidden, lies beside the target and has the same suffix. Missing folders are made,
-    and a file that is replaced keeps its permissions.
-    """
-    check_file(Path(target))
-    target = Path(target).resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".unfinished-{secrets.token_hex(4)}-{target.name}")
-    try:
-        if target.exists():
-            draft.touch(0o600)
-        yield draft
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def remove_drafts(target: Path) -> None:
-    """Remove what `atomic_path` left when its process was killed. No other may be writing."""
-    target = target.resolve()
-    for draft in target.parent.glob(f".unfinished-{'?' * 8}-{glob.escape(target.name)}"):
-        draft.unlink(missing_ok=True)
-
-
-def check_file(path: Path) -> None:
-    """Refuse a name that is taken by something other than a file."""
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path} is a folder or a device. Give the name of a file.")
 
 
 def check_apart(output: Path, inputs: Iterable[Path]) -> None:

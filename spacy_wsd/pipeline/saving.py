@@ -1,10 +1,6 @@
 """Saving a whole pipeline without the words of the notes that it has seen."""
 
-import os
-import secrets
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,6 +13,7 @@ from spacy.util import load_config, load_model_from_path
 from thinc.api import Config
 
 from spacy_wsd.errors import InputError
+from spacy_wsd.formats.atomic import atomic_path, check_folder
 from spacy_wsd.pipeline.factory import FACTORY
 
 # What spaCy writes beside the components' folders, and what file managers leave behind.
@@ -33,7 +30,8 @@ def save(nlp: Language, path: str | Path) -> None:
     """
     linkers = dict(_linkers(nlp))
     strings = StringStore(sorted(set(_needed_strings(nlp))))
-    with _atomic_folder(Path(path)) as folder:
+    check_destination(Path(path))
+    with atomic_path(path, folder=True) as folder:
         nlp.to_disk(folder, exclude=["config", "vocab", *linkers])
         _config_without_notes(nlp).to_disk(folder / "config.cfg")
         nlp.vocab.to_disk(folder / "vocab", exclude=["strings"])
@@ -54,24 +52,13 @@ def without_notes(nlp: Language) -> Language:
 
 def check_destination(path: Path) -> None:
     """Refuse a path at which saving would fail, or destroy anything but an earlier pipeline."""
-    parent = next((each for each in path.resolve().parents if each.exists()), path)
-    if not (parent.is_dir() and os.access(parent, os.W_OK)):
-        raise InputError(f"{path}: cannot make a folder in {parent}. Save it somewhere else.")
-    if not path.exists():
-        return
-    if not path.is_dir():
-        raise InputError(f"{path} is a file. Give the name of a folder to save the pipeline in.")
-    names = {entry.name for entry in path.iterdir()}
+    names = {entry.name for entry in path.iterdir()} if path.is_dir() else set()
     if others := sorted(names - _pipeline_files(path)):
         raise InputError(
             f"{path} holds {others[0]!r}, which is no part of a saved pipeline and would be lost. "
             "Give a new folder, or move that out of this one."
         )
-    if path.samefile(".") or os.path.ismount(path):
-        raise InputError(
-            f"{path} is the working folder or a mount point, so it cannot be replaced. Give a new "
-            f"folder inside it, such as {path / 'model'}."
-        )
+    check_folder(path)
 
 
 def _pipeline_files(path: Path) -> set[str]:
@@ -81,29 +68,6 @@ def _pipeline_files(path: Path) -> set[str]:
         return _PIPELINE_FILES | set(load_config(path / "config.cfg")["components"])
     except (OSError, ValueError, KeyError):
         return set()
-
-
-@contextmanager
-def _atomic_folder(target: Path) -> Iterator[Path]:
-    """Yield a hidden folder beside the target, which takes its place if no error is raised."""
-    check_destination(target)
-    target = target.resolve()
-    token = secrets.token_hex(4)
-    draft = target.with_name(f".unfinished-{token}-{target.name}")
-    earlier = target.with_name(f".replaced-{token}-{target.name}")
-    draft.mkdir(parents=True)
-    try:
-        if target.exists():
-            shutil.copymode(target, draft)
-        yield draft
-        if target.exists():
-            target.rename(earlier)
-        draft.rename(target)
-    finally:
-        if earlier.exists() and not target.exists():
-            earlier.rename(target)
-        shutil.rmtree(draft, ignore_errors=True)
-        shutil.rmtree(earlier, ignore_errors=True)
 
 
 def _needed_strings(nlp: Language) -> Iterator[str]:

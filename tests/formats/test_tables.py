@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_wsd.errors import InputError
+from spacy_wsd.formats.atomic import atomic_path
 from spacy_wsd.formats.notes import read_notes
-from spacy_wsd.formats.output import atomic_path, write_table
+from spacy_wsd.formats.output import write_table
 from spacy_wsd.formats.reader import read_table
 from spacy_wsd.formats.tables import (
     as_cue_row,

@@ -3,7 +3,6 @@
 import json
 import os
 import sqlite3
-import tempfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from spacy_wsd.errors import InputError
+from spacy_wsd.formats.atomic import atomic_path
 from spacy_wsd.teaching.questions import context_from_dict, context_to_dict
 from spacy_wsd.teaching.workspace.events import Event
 from spacy_wsd.teaching.workspace.store import FitSummary
@@ -87,20 +87,12 @@ class Workspace:
     @contextmanager
     def creating(cls, path: Path) -> Iterator["Workspace"]:
         """Yield an empty workspace that only its owner can read. It appears once it is filled."""
-        path.parent.mkdir(parents=True, exist_ok=True)
-        handle, name = tempfile.mkstemp(f"-{path.name}", ".unfinished-", path.parent)
-        os.close(handle)
-        draft = cls(Path(name))
-        try:
+        with atomic_path(path, private=True) as place, closing(cls(place)) as draft:
+            draft.path = path  # for messages
             with draft._reporting():
                 draft._db.executescript(_SCHEMA)
             yield draft
-            draft.close()
             check_new(path)
-            draft.path.rename(path)
-        finally:
-            draft.close()
-            draft.path.unlink(missing_ok=True)
 
     def detach(self) -> None:
         """Go on with a copy in memory that cannot be written to. It holds nobody else up."""
