@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.matcher import Matcher
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from spacy_wsd.text.contexts import MentionBatch
+from spacy_wsd.text.matcher import PatternMatcher
 from spacy_wsd.text.patterns import needs_components, needs_strings, required_words
 from spacy_wsd.text.phrases import HashIndex, PhraseFinder
 from spacy_wsd.text.terms import Term, tidy
@@ -66,7 +66,7 @@ class CueFinder:
         # These have a vocab of their own, which no memory zone can empty.
         vocab = Vocab()
         self._matchers = {
-            t: _make_matcher(patterns, vocab)
+            t: PatternMatcher(patterns, vocab)
             for t, patterns in self._patterns.items()
             if not any(map(needs_strings, patterns.values()))
         }
@@ -150,7 +150,8 @@ class CueFinder:
         for text, doc in zip(stretches, docs(list(stretches), annotate), strict=True):
             offset = int(batch.words.text_starts[text])
             for term, known in stretches[text].items():
-                matcher = self._matchers.get(term) or _make_matcher(self._patterns[term], doc.vocab)
+                patterns = self._patterns[term]
+                matcher = self._matchers.get(term) or PatternMatcher(patterns, doc.vocab)
                 for cue, start, end in _run(matcher, doc, known):
                     matches.append((self._bounds[term] + cue, offset + start, offset + end))
         cues, starts, ends = np.array(matches, np.intp).reshape(-1, 3).T
@@ -167,22 +168,14 @@ class CueFinder:
         )
 
 
-def _make_matcher(patterns: dict[int, list], vocab: Vocab) -> Matcher:
-    """A Matcher whose keys are the cues' indices plus 1."""
-    matcher = Matcher(vocab, validate=False)
-    for cue, pattern in patterns.items():
-        matcher.add(cue + 1, [pattern])
-    return matcher
-
-
-def _run(matcher: Matcher, doc: Doc, stretches: list[list[int]]) -> Iterator[tuple[int, int, int]]:
+def _run(
+    matcher: PatternMatcher, doc: Doc, stretches: list[list[int]]
+) -> Iterator[tuple[int, int, int]]:
     """Yield each match's cue and character offsets."""
     for start, end in stretches:
         span = doc.char_span(start, end, alignment_mode="expand")
         assert span is not None
-        for key, first, stop in matcher(span, allow_missing=True):
-            match = span[first:stop]
-            yield key - 1, match.start_char, match.end_char
+        yield from matcher(span)
 
 
 def _is_contested(

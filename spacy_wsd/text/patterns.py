@@ -1,5 +1,6 @@
 """Checking Matcher patterns when they are added, and making them from highlights."""
 
+import math
 import re
 from collections.abc import Collection, Iterator
 from typing import Any
@@ -10,7 +11,9 @@ from spacy.tokens import Doc, Token
 from spacy.vocab import Vocab
 
 from spacy_wsd.errors import InputError
+from spacy_wsd.text.matcher import RegexTest, map_regexes, repeats
 from spacy_wsd.text.records import Pattern
+from spacy_wsd.text.regexes import linear_search
 from spacy_wsd.text.terms import MAX_PHRASE_LENGTH, tidy
 
 #: The token attributes that a tokenizer does not set, and what a component assigns to set them.
@@ -24,8 +27,11 @@ ANNOTATIONS = {
     "ENT_KB_ID": {"token.ent_kb_id"},
     **dict.fromkeys(("IS_SENT_START", "SENT_START"), frozenset({"token.is_sent_start"})),
 }
+_WORDS = ("LOWER", "ORTH", "TEXT", "NORM", "LEMMA")
 _MOST_OPEN_ENDED = 2
 _LONGEST_PATTERN = 100
+_MOST_WAYS = 1000
+_WAYS_IF_OPEN_ENDED = 10
 _OPEN_ENDED = re.compile(r"[*+]|\{\d*,(\d{2,})?\}|\{\d{3,}\}")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 
@@ -47,8 +53,9 @@ def needs_components(pattern: Pattern) -> bool:
 
 
 def needs_strings(pattern: list[dict[str, Any]]) -> bool:
-    """Whether a Matcher has to share the Doc's vocab, as with a list under REGEX or FUZZY."""
-    values = (value for token in pattern for value in token.values() if isinstance(value, dict))
+    """Whether a Matcher has to share the Doc's vocab, as with a list under FUZZY."""
+    tokens = map_regexes(pattern, str)
+    values = (value for token in tokens for value in token.values() if isinstance(value, dict))
     return any(isinstance(inner, dict) for value in values for inner in value.values())
 
 
@@ -94,17 +101,40 @@ def _problems(pattern: list[dict[str, Any]], assigned: Collection[str]) -> Itera
             f"the pattern has more than {_MOST_OPEN_ENDED} open-ended wildcards or operators, "
             'which can take minutes on one note. Bound them, as in {"OP": "{0,3}"}.'
         )
+    if math.prod(map(_n_ways, tokens)) > _MOST_WAYS:
+        yield (
+            f"the pattern's optional tokens can match in more than {_MOST_WAYS:,} ways, which can "
+            "take minutes on one note. Lower their bounds, or make several cues of it."
+        )
     if all(token.keys() <= {"OP"} for token in tokens):
         yield "the pattern holds only wildcards, so it matches everywhere. Add a word to it."
     for token in tokens:
         for key, value in token.items():
             yield from _attribute_problems(key, value, assigned)
     try:
-        Matcher(Vocab()).add("cue", [pattern])
+        Matcher(Vocab(), validate=False).add("cue", [pattern])
     except re.error as error:
         yield f"the pattern's regular expression is invalid: {error}. Correct it."
     except ValueError as error:
         yield f"spaCy's Matcher does not accept the pattern: {error}"
+    regexes: list[str] = []
+    map_regexes(pattern, lambda value: regexes.extend(RegexTest(value).regexes))
+    if not all(map(linear_search, regexes)):
+        yield (
+            "the pattern's regular expression may take hours on one word, since it looks ahead or "
+            "behind, refers to a group, or repeats hundreds of times. Write it without that. To "
+            'rule words out, use {"REGEX": {"NOT_IN": ["^no"]}}; for a plain brace, use \\{.'
+        )
+
+
+def _n_ways(token: dict[str, Any]) -> int:
+    """How many ways a token adds to those in which a pattern can match at one place."""
+    if token.get("OP") == "?":
+        is_definite = token.get("IS_SPACE") or any(isinstance(token.get(k), str) for k in _WORDS)
+        return 1 if is_definite else 2
+    if counts := repeats(token):
+        return len(counts)
+    return _WAYS_IF_OPEN_ENDED if _OPEN_ENDED.fullmatch(token.get("OP") or "") else 1
 
 
 def _attribute_problems(key: str, value: Any, assigned: Collection[str]) -> Iterator[str]:
@@ -117,7 +147,7 @@ def _attribute_problems(key: str, value: Any, assigned: Collection[str]) -> Iter
         for name in value:
             if not Token.has_extension(name):
                 yield f"the pattern uses token._.{name}, which is not registered. Register it."
-    if key in ("LOWER", "ORTH", "TEXT", "NORM", "LEMMA"):
+    if key in _WORDS:
         for word in _words_of(value):
             if key == "LOWER" and word != word.lower():
                 yield (
