@@ -25,7 +25,7 @@ from spacy_wsd.formats.notes import read_notes
 from spacy_wsd.formats.reader import read_table
 from spacy_wsd.formats.tables import read_senses, write_records
 from spacy_wsd.pipeline.component import InformedWSD
-from spacy_wsd.text.definitions import name_key
+from spacy_wsd.text.names import name_key
 from spacy_wsd.text.records import NONE
 
 VANDERBILT = "inventories/vanderbilt_discharge_sums.txt"

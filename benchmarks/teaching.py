@@ -20,7 +20,7 @@ from real_corpora import corpus_path
 
 from spacy_wsd import ActiveLearner, read_notes
 from spacy_wsd.experiments.tables import markdown
-from spacy_wsd.model.recipe import Recipe
+from spacy_wsd.model.informed import Informed
 from spacy_wsd.teaching.audit.estimates import allocate, estimate
 from spacy_wsd.training.background import learn_background
 from spacy_wsd.training.sample import Pool, read_sample
@@ -112,7 +112,7 @@ class Clinical:
         )
         self.sample = read_sample(chain(taught, others), wsd.lexicon, wsd.private_pipeline)
         self.held = read_sample(held, wsd.lexicon, wsd.private_pipeline).pools
-        self.background = learn_background(self.sample, Recipe())
+        self.background = learn_background(self.sample, Informed())
         self.terms = list(self.held)
         self._learners, self._read = {}, {}
 
@@ -134,7 +134,7 @@ class Clinical:
         """The top sense of each held-out mention, and whether it is right."""
         fit, pool = learner.fit(term), self.held[term]
         if term not in self._read:
-            self._read[term] = fit.learner.read(pool.contexts)
+            self._read[term] = fit.learner.site.read(pool.contexts)
         tops = fit.predict(self._read[term]).probabilities.argmax(axis=1)
         names = fit.term.sense_names
         return tops, np.array([names[top] == pool.labels[i] for i, top in enumerate(tops)])

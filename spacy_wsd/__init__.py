@@ -10,6 +10,7 @@ _EXPORTS = {
     "InputError": "spacy_wsd.errors",
     "evaluate": "spacy_wsd.pipeline.scoring",
     "read_cues": "spacy_wsd.formats.tables",
+    "read_glossary": "spacy_wsd.glossary.reading",
     "read_notes": "spacy_wsd.formats.notes",
     "read_senses": "spacy_wsd.formats.tables",
     "register_extensions": "spacy_wsd.pipeline.annotations",

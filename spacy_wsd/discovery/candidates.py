@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from spacy.lang.en.stop_words import STOP_WORDS
 
-from spacy_wsd.text.definitions import name_key
+from spacy_wsd.text.names import name_key
 
 _WORD = re.compile(r"[^\W_]+(?:['’]s\b)?")
 # Endings that make an adjective or a noun of one root: `atrium`, `atrial`. They are taken off a

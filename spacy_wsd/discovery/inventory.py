@@ -11,7 +11,7 @@ from spacy_wsd.formats.files import StrPath
 from spacy_wsd.formats.reader import read_table
 from spacy_wsd.formats.rows import Row, as_flag, as_phrase
 from spacy_wsd.formats.tables import as_sense_row
-from spacy_wsd.text.definitions import name_key
+from spacy_wsd.text.names import name_key
 from spacy_wsd.text.records import NONE
 from spacy_wsd.text.terms import MAX_PHRASE_LENGTH
 

@@ -6,17 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from spacy_wsd.discovery.candidates import Candidate, Candidates, is_stop_word, short_key, singular
-from spacy_wsd.text.definitions import name_key
+from spacy_wsd.discovery.candidates import Candidate, Candidates, short_key, singular
+from spacy_wsd.text.definitions import find_brackets, long_form
+from spacy_wsd.text.names import name_key
 
-_REACH = 120
-_SHORT = r"[^\W_][\w&/.-]{0,8}[^\W_]\.?"
-_BRACKET = re.compile(rf"[(\[]\s?([^()\[\];]{{2,{_REACH}}})[)\];]")
-_SHORT_INSIDE = re.compile(rf"({_SHORT})\s?(?:,|$)")
-_SHORT_BEFORE = re.compile(rf"(?<![\w&-])({_SHORT})\s{{0,2}}$")
-# A long form does not reach across a clause, a heading, a bracket or an empty line.
-_CLAUSE = re.compile(r"(?s).*(?:[.,]\s|[;:!?()\[\]=<>\"“”]|[^\W\d]{2}[.,](?=\w)|\.,|\n\s*\n)")
-_WORD = re.compile(r"[^\W_]+(?:['’]s\b)?")
 _ROMAN = re.compile(r"I{2,3}|VI{1,3}|XI{1,3}")
 
 #: The most long forms that are counted at once. Beyond it, the rarest are forgotten.
@@ -35,65 +28,16 @@ class Definition(NamedTuple):
 
 def find_long_forms(text: str) -> Iterator[Definition]:
     """Find a note's definitions, by the letters of the short form (Schwartz and Hearst, 2003)."""
-    for bracket in _BRACKET.finditer(text):
-        inside, before = bracket[1], text[max(0, bracket.start() - _REACH) : bracket.start()]
-        short = _SHORT_INSIDE.match(inside)
-        if short and (definition := _definition(short[1], before)):
-            yield definition
-        elif short := _SHORT_BEFORE.search(before, max(0, len(before) - 13)):
-            definition = _definition(short[1], inside)
-            if definition and definition.long == " ".join(inside.split()):
-                yield definition
+    for short, _, stretch in find_brackets(text):
+        short = singular(short if short.count(".") > 1 else short.removesuffix("."))
+        if _is_short_form(short) and (long := long_form(short, stretch)):
+            yield Definition(short, *long)
 
 
 def _is_short_form(word: str) -> bool:
     has_capital = word[1:] != word[1:].lower() or (len(word) <= 4 and word[0].isupper())
     n_letters = sum(map(str.isalpha, word))
-    return has_capital and n_letters >= 1 and not _ROMAN.fullmatch(word)
-
-
-def _definition(short: str, stretch: str) -> Definition | None:
-    """The definition that the end of a stretch of text makes, if any."""
-    if not _is_short_form(short):
-        return None
-    if clause := _CLAUSE.match(stretch):
-        stretch = stretch[clause.end() :]
-    short = singular(short if short.count(".") > 1 else short.removesuffix("."))
-    letters = [letter for letter in short.lower() if letter.isalnum()]
-    words = list(_WORD.finditer(stretch))[-min(len(letters) + 4, 2 * len(letters) + 1) :]
-    lowered = [word[0].lower() for word in words]
-    starts = [
-        i
-        for i in reversed(range(len(words)))
-        if lowered[i][0] == letters[0] and not (is_stop_word(lowered[i]) and len(lowered[i]) < 4)
-    ]
-    for fits in (_has_initials, _has_letters, _is_alike):
-        for i in starts:
-            if fits(letters, lowered[i:]):
-                long = " ".join(stretch[words[i].start() : words[-1].end()].split())
-                is_itself = short.lower() in lowered[i:] or len(long) < len(short) + 2
-                return None if is_itself else Definition(short, long, fits is _is_alike)
-    return None
-
-
-def _has_initials(letters: list[str], words: list[str]) -> bool:
-    initials = [word[0] for word in words]
-    return letters in (initials, [word[0] for word in words if not is_stop_word(word)])
-
-
-def _has_letters(letters: list[str], words: list[str]) -> bool:
-    """Whether the letters come in order, and leave at most one word of substance out."""
-    rest = iter("".join(words))
-    idle = [word for word in words if word[0] not in letters and word[0].isalpha()]
-    return all(letter in rest for letter in letters) and len(idle) <= 1 + (len(letters) > 2)
-
-
-def _is_alike(letters: list[str], words: list[str]) -> bool:
-    """Whether it is one long word, as in `cyclophosphamide (CTX)`, or one letter is astray."""
-    if len(words) == 1:
-        return len(words[0]) >= 8
-    missing = Counter(letters) - Counter("".join(words))
-    return len(words) <= len(letters) and len(letters) > 2 and missing.total() <= 1
+    return has_capital and n_letters >= 1 and 2 <= len(word) <= 10 and not _ROMAN.fullmatch(word)
 
 
 @dataclass

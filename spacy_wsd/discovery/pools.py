@@ -9,8 +9,8 @@ from zlib import crc32
 
 from spacy_wsd.discovery.candidates import short_key
 from spacy_wsd.discovery.long_forms import Definition, find_long_forms
-from spacy_wsd.text.definitions import name_key
 from spacy_wsd.text.finder import MentionFinder
+from spacy_wsd.text.names import name_key
 from spacy_wsd.text.terms import Term
 from spacy_wsd.text.words import Words, batches
 

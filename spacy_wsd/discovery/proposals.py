@@ -14,7 +14,7 @@ from spacy_wsd.discovery.space import Space
 from spacy_wsd.discovery.verdicts import UNEXPLAINED, Verdict, judge
 from spacy_wsd.model.loss import Floats
 from spacy_wsd.model.vectors import unit_rows
-from spacy_wsd.text.definitions import name_key
+from spacy_wsd.text.names import name_key
 from spacy_wsd.text.records import NONE
 
 Evidence = Literal["definitions", "contexts", "none"]

@@ -18,12 +18,13 @@ from spacy_wsd.discovery.short_forms import ShortForm, short_forms, ways_to_writ
 from spacy_wsd.discovery.space import Space
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.records import as_records
-from spacy_wsd.model.recipe import Recipe
+from spacy_wsd.model.informed import Informed
 from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.records import Record
 from spacy_wsd.text.terms import Lexicon
-from spacy_wsd.training.background import PRIVACY_NOTES, learn_background
-from spacy_wsd.training.sample import Sample, read_sample, stable_hash
+from spacy_wsd.training.background import learn_background
+from spacy_wsd.training.sample import Sample, read_sample
+from spacy_wsd.training.sampler import stable_hash
 
 #: The most text, in characters, from which word vectors are learnt.
 SAMPLE_SIZE = 20_000_000
@@ -71,7 +72,7 @@ def discover(
         )
     long_forms, sample = _survey(as_records(first))
     texts = [note.text for note in sample.notes]
-    least_sources = 2 if sample.n_notes >= PRIVACY_NOTES else 1
+    least_sources = 2 if sample.n_notes >= 100 else 1
     defined = long_forms.candidates(least_sources)
     if least_sources > 1:
         defined = _without_names(defined, texts)
@@ -82,7 +83,7 @@ def discover(
         return Discovery([], 0, sample.n_notes)
 
     with tqdm(total=len(forms), desc="Judging", disable=None, leave=False, delay=2) as bar:
-        proposer = Proposer(forms, Space(learn_background(sample, Recipe()), texts), candidates)
+        proposer = Proposer(forms, Space(learn_background(sample, Informed()), texts), candidates)
         judged = []
         for form in forms:
             if is_borne_out(form, verdict := proposer.judge(form)):

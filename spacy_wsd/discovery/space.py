@@ -69,10 +69,10 @@ class Space:
         counts = np.zeros(len(names), np.intp)
         for texts, _ in batches((text, None) for text in self._texts):
             words = Words(texts)
-            found, firsts = finder.find(words)
+            found, firsts, lasts = finder.find(words)
             is_wanted = counts[found] < _CONTEXTS_PER_NAME
             found, firsts = found[is_wanted], firsts[is_wanted]
-            np.add.at(sums, found, self._around(words, firsts, firsts + finder.lengths[found]))
+            np.add.at(sums, found, self._around(words, firsts, lasts + 1))
             np.add.at(counts, found, 1)
         sums, counts = sums[finder.ids], counts[finder.ids]
         vectors = (2 * counts / (counts + _WORDS_WEIGHT))[:, None] * unit_rows(sums)

@@ -13,9 +13,9 @@ from spacy_wsd.experiments import classifiers
 from spacy_wsd.experiments.corpus import Corpus, with_hidden_names
 from spacy_wsd.experiments.outcomes import outcome_of, outcome_of_guesses
 from spacy_wsd.experiments.store import Outcome, identify, make_key, open_store
-from spacy_wsd.model.recipe import get_recipe
+from spacy_wsd.model.methods import get_method
 from spacy_wsd.text.private import PrivatePipeline
-from spacy_wsd.training.background import learn_background
+from spacy_wsd.training.fitting import Trainer
 from spacy_wsd.training.learner import TermLearner
 
 #: The row of our own method, and its one column.
@@ -34,7 +34,7 @@ def compare(
     """
     baselines = _Baselines(corpus, terms, vectors)
     keys = baselines.keys()
-    keys[OURS] = make_key(corpus.digest, OURS, identify(get_recipe(OURS[0])))
+    keys[OURS] = make_key(corpus.digest, OURS, identify(get_method(OURS[0])))
     folds = range(corpus.n_folds)
     with open_store(folder) as store:
         done = {cell: store.done(key) for cell, key in keys.items()}
@@ -112,13 +112,12 @@ def _run_ours(
     """Learn from every label, with names hidden, and predict through the pruned table."""
     if not (names := [name for name, cells in todo.items() if OURS in cells]):
         return
-    recipe, pipeline = get_recipe(OURS[0]), PrivatePipeline(spacy.blank("en"))
-    background = learn_background(corpus.training_sample(fold), recipe)
+    trainer = Trainer(get_method(OURS[0]), PrivatePipeline(spacy.blank("en")))
+    site = trainer.site(trainer.learn_background(corpus.training_sample(fold)))
     for name in names:
         term = with_hidden_names(corpus.terms[name])
         pool, test = corpus.split(corpus.mentions[name], fold)
-        learner = TermLearner(pool.contexts, background, recipe, pipeline)
         labels = {i: term.sense_names[sense] for i, sense in enumerate(pool.senses)}
-        table = learner.fit(term, labels).fold()
-        prediction = table.predict(learner.read(test.contexts).evidence(term))
-        yield name, {OURS: outcome_of(test, [prediction], term, threshold=0)}
+        table = TermLearner(pool.contexts, site).fold(term, labels).table
+        prediction = site.read(test.contexts).predict(table, term)
+        yield name, {OURS: outcome_of(test, [prediction], threshold=0)}

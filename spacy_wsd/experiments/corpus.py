@@ -11,6 +11,7 @@ import numpy as np
 import spacy
 
 from spacy_wsd.errors import InputError
+from spacy_wsd.formats.lexicon import with_rows
 from spacy_wsd.formats.records import as_records
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.private import PrivatePipeline
@@ -53,9 +54,7 @@ class Corpus:
 
         senses (Iterable[dict]): Rows of a senses table, which name the senses behind `kb_id`s.
         """
-        lexicon = Lexicon()
-        for number, row in enumerate(senses, 1):
-            lexicon.add_sense_row(row, getattr(row, "where", f"Row {number} of the senses"))
+        lexicon = with_rows(Lexicon(), senses)
         pipeline = PrivatePipeline(spacy.blank("en"))
         sample = read_sample(_without_unlabelled_spans(records), lexicon, pipeline)
         terms, mentions = {}, {}
@@ -69,7 +68,10 @@ class Corpus:
                 "The notes hold no labelled mention. Give notes whose `spans` have a `label`."
             )
         return cls(
-            terms, mentions, Sample(sample.lexicon, {}, sample.notes, sample.n_notes), n_folds
+            terms,
+            mentions,
+            Sample(sample.lexicon, {}, sample.notes, sample.n_notes, sample.language),
+            n_folds,
         )
 
     def select(self, names: Sequence[str] = (), *, min_mentions: int = 1) -> list[str]:
@@ -125,7 +127,7 @@ class Corpus:
         }
         notes = [note for note in self.sample.notes if self.folds.get(note.source) != fold]
         n_notes = self.sample.n_notes - (len(self.sample.notes) - len(notes))
-        return Sample(Lexicon(self.terms.values()), pools, notes, n_notes)
+        return Sample(Lexicon(self.terms.values()), pools, notes, n_notes, self.sample.language)
 
     @cached_property
     def digest(self) -> str:

@@ -7,18 +7,14 @@ from numpy.typing import ArrayLike
 
 from spacy_wsd.experiments.corpus import Mentions
 from spacy_wsd.experiments.store import STATUSES, Outcome
-from spacy_wsd.prediction.folded import statuses
 from spacy_wsd.prediction.table import Prediction
 from spacy_wsd.text.contexts import Context
-from spacy_wsd.text.terms import Term
 
 
-def outcome_of(
-    test: Mentions, predictions: Sequence[Prediction], term: Term, threshold: float
-) -> Outcome:
+def outcome_of(test: Mentions, predictions: Sequence[Prediction], threshold: float) -> Outcome:
     """Record a model's prediction at each step."""
     probabilities = np.array([prediction.probabilities for prediction in predictions])
-    codes = [[STATUSES.index(s) for s in statuses(p, term, threshold)] for p in predictions]
+    codes = [[STATUSES.index(s) for s in p.statuses(threshold)] for p in predictions]
     return _outcome(test, probabilities.argmax(axis=2), probabilities.max(axis=2), codes)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from spacy_wsd.errors import InputError
-from spacy_wsd.model.recipe import Recipe, get_recipe
+from spacy_wsd.model.methods import Method, get_method
 
 PAPER_METHOD = "wang2018.v1"
 
@@ -25,11 +25,12 @@ class Setting:
     missing_sense: The third commonest sense is not listed. Its mentions stay in the pool, where
         the expert skips them, or are absent from it.
     is_skewed: The commonest sense is made 95% of the mentions, by dropping others.
-    changes: Fields of the method's recipe, and the values that they take instead.
+    changes: Constants of the method, and the values that they take instead.
     """
 
     method: str = "informed.v1"
     uses_names: bool = False
+    uses_glossary: bool = False
     start: Literal["seed", "highlight", "search", "cue"] | None = None
     rank: int = 1
     wrong_cue: Literal["beside", "instead"] | None = None
@@ -40,8 +41,8 @@ class Setting:
     changes: tuple[tuple[str, Any], ...] = ()
 
     @property
-    def recipe(self) -> Recipe:
-        return replace(get_recipe(self.method), **dict(self.changes))
+    def changed_method(self) -> Method:
+        return replace(get_method(self.method), **dict(self.changes))  # type: ignore[type-var]
 
     def n_answers(self, horizon: int) -> int:
         """How many questions are asked."""
@@ -50,7 +51,7 @@ class Setting:
         return horizon if self.most_answers is None else min(horizon, self.most_answers)
 
 
-#: Each step of the recipe: the changes that take it out, and the settings in which it acts.
+#: Each step of the method: the changes that take it out, and the settings in which it acts.
 ABLATIONS: dict[str, tuple[dict[str, Any], tuple[str, ...]]] = {
     "vectors": ({"vectors_weight": 0.0}, ("answers", "names", "every-label")),
     "neighbours": ({"placed_weight": 0.0}, ("answers", "names", "every-label")),
@@ -61,6 +62,7 @@ ABLATIONS: dict[str, tuple[dict[str, Any], tuple[str, ...]]] = {
     "cue-prior": ({"cue_prior": 0.0}, ("cue",)),
     "overruling": ({"overruling": 0.0}, ("cue", "wrong-cue")),
     "cue-fading": ({"cue_answers": 0.0}, ("cue", "wrong-cue")),
+    "contradiction": ({"contradiction": 0.0}, ("names-wrong-cue",)),
     "definitions": ({"definitions_weight": 0.0}, ("names",)),
 }
 
@@ -78,6 +80,13 @@ _DEFAULT = {
     "only-cue-wrong": Setting(start="cue", wrong_cue="instead", most_answers=20),
     "names": Setting(uses_names=True, most_answers=0),
     "names-answers": Setting(uses_names=True),
+    "names-wrong-cue": Setting(uses_names=True, start="cue", wrong_cue="beside", most_answers=5),
+    "glossary": Setting(uses_names=True, uses_glossary=True, most_answers=0),
+    "glossary-answers": Setting(uses_names=True, uses_glossary=True),
+    "glossary-cue": Setting(uses_names=True, uses_glossary=True, start="cue", most_answers=5),
+    "glossary-wrong-cue": Setting(
+        uses_names=True, uses_glossary=True, start="cue", wrong_cue="beside", most_answers=5
+    ),
     "every-label": Setting(then="all"),
     "every-label-unpruned": Setting(then="all unpruned"),
     "majority": Setting(then="majority"),

@@ -15,7 +15,7 @@ from spacy_wsd.experiments.settings import SETTINGS, Setting
 from spacy_wsd.experiments.store import Outcome, Store, identify, make_key, open_store
 from spacy_wsd.experiments.trial import MISSING, Trial, arrange, threshold_of
 from spacy_wsd.formats.extras import import_extra
-from spacy_wsd.model.recipe import METHODS, get_recipe
+from spacy_wsd.model.methods import METHODS, get_method
 from spacy_wsd.text.terms import Term
 from spacy_wsd.training.background import Background, learn_background
 from spacy_wsd.training.sample import Sample
@@ -77,7 +77,7 @@ def simulate(
 
 
 def _key(corpus: Corpus, setting: Setting, horizon: int) -> str:
-    method = identify(setting.recipe), threshold_of(setting)
+    method = identify(setting.changed_method), threshold_of(setting)
     return make_key(corpus.digest, setting, setting.n_answers(horizon), method)
 
 
@@ -126,7 +126,7 @@ def _run_all(
 
 
 def _save_background(sample: Sample, method: str, scratch: str, fold: int) -> None:
-    background = learn_background(sample, get_recipe(method))
+    background = learn_background(sample, get_method(method))
     Path(scratch, f"{method}-{fold}").write_bytes(background.to_bytes())
 
 

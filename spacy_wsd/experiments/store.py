@@ -5,7 +5,6 @@ import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -16,16 +15,14 @@ import srsly
 from numpy.typing import NDArray
 
 from spacy_wsd.errors import InputError
-from spacy_wsd.model.recipe import Recipe
-from spacy_wsd.text.contexts import WINDOW
+from spacy_wsd.model.methods import Method
 from spacy_wsd.text.records import Status
 
 #: Raise this when the file's layout, or the meaning of a stored outcome, changes.
 FORMAT_VERSION = 1
 STATUSES: tuple[Status, ...] = get_args(Status)
 
-_PAPER_CONSTANTS = ("intercept", "cue_weight", "cue_smoothing")
-_METHOD_CODE = ("model/*.py", "text/*.py", "training/*.py", "teaching/pools.py")
+_METHOD_CODE = ("text", "model", "prediction", "glossary", "training", "teaching/asking")
 
 
 class Outcome(NamedTuple):
@@ -110,15 +107,15 @@ def make_key(*parts: object) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
-def identify(recipe: Recipe) -> object:
-    """What a method's results depend on. The paper fixes its own; ours changes with its code."""
-    if recipe.is_paper:
-        return [getattr(recipe, name) for name in _PAPER_CONSTANTS], WINDOW
-    return asdict(recipe), _code_digest()
+def identify(method: Method) -> object:
+    """What a method's results depend on: its constants, and the code that learns."""
+    return repr(method), _code_digest()
 
 
 @cache
 def _code_digest() -> str:
+    """It depends on what the files hold, and not on their names or places."""
     package = Path(__file__).parents[1]
-    files = [file for pattern in _METHOD_CODE for file in package.glob(pattern)]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()
+    files = (file for name in _METHOD_CODE for file in (package / name).rglob("*.p[ys]*"))
+    contents = sorted(file.read_bytes() for file in files if file.suffix in (".py", ".psv"))
+    return hashlib.sha256(b"".join(contents)).hexdigest()

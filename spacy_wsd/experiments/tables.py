@@ -6,7 +6,7 @@ import numpy as np
 
 from spacy_wsd.experiments import metrics
 from spacy_wsd.experiments.metrics import Outcomes, area, mean_curve
-from spacy_wsd.experiments.settings import ABLATIONS, SETTINGS
+from spacy_wsd.experiments.settings import ABLATIONS, PAPER_METHOD, SETTINGS
 
 Results = Mapping[str, Outcomes]
 
@@ -58,7 +58,7 @@ def trust(results: Results) -> str:
     rows = []
     for name, outcomes in _plain(results).items():
         setting = SETTINGS[name]
-        if setting.recipe.is_paper or setting.then in ("majority", "rules"):
+        if setting.method == PAPER_METHOD or setting.then in ("majority", "rules"):
             continue
         everyone = metrics.pooled(outcomes)
         steps = range(len(everyone.predicted))

@@ -11,16 +11,20 @@ from spacy.language import Language
 from spacy_wsd.experiments.corpus import Mentions, with_hidden_names
 from spacy_wsd.experiments.experts import Expert
 from spacy_wsd.experiments.outcomes import outcome_of, outcome_of_guesses
-from spacy_wsd.experiments.settings import Setting
+from spacy_wsd.experiments.settings import PAPER_METHOD, Setting
 from spacy_wsd.experiments.store import Outcome
+from spacy_wsd.pipeline.component import InformedWSD
 from spacy_wsd.pipeline.factory import FACTORY
+from spacy_wsd.pipeline.loading import ensure_component
 from spacy_wsd.prediction.evidence import ContextSet
 from spacy_wsd.teaching.learner import ActiveLearner
 from spacy_wsd.teaching.questions import Question
 from spacy_wsd.text.terms import Lexicon, Term
 from spacy_wsd.training.background import Background
+from spacy_wsd.training.fitting import Trainer
 from spacy_wsd.training.learner import TermLearner
-from spacy_wsd.training.sample import Pool, Sample, stable_hash
+from spacy_wsd.training.sample import Pool, Sample
+from spacy_wsd.training.sampler import stable_hash
 
 #: The true sense of a mention whose sense is not listed.
 MISSING = -1
@@ -33,9 +37,13 @@ def _pipeline() -> Language:
     return nlp
 
 
+def _component() -> InformedWSD:
+    return ensure_component(_pipeline())
+
+
 def threshold_of(setting: Setting) -> float:
     """The component's default threshold for the status `ok`. The paper never abstains."""
-    return 0.0 if setting.recipe.is_paper else _pipeline().get_pipe_config(FACTORY)["threshold"]
+    return 0.0 if setting.method == PAPER_METHOD else _component().threshold
 
 
 def arrange(term: Term, mentions: Mentions, setting: Setting) -> tuple[Term, Mentions] | None:
@@ -77,13 +85,15 @@ class Trial:
         term = self.term if setting.uses_names else with_hidden_names(self.term)
         learner = self._start(term, setting, backgrounds[setting.method])
         fit = learner.fit(term.name)
-        if setting.recipe not in self._held:
-            self._held[setting.recipe] = fit.learner.read(self.test.contexts)
-        held = self._held[setting.recipe]
+        if (kind := (setting.changed_method, setting.uses_glossary)) not in self._held:
+            self._held[kind] = fit.learner.site.read(self.test.contexts)
+        held = self._held[kind]
         if setting.then == "rules":
             return self._apply_rules(fit.term, held)
+        if setting.then in ("all", "all unpruned"):
+            fit = fit.learner.fit(fit.term, self._labels(term), is_final=True)
         is_pruned = setting.then == "all"
-        predictions = [fit.fold().predict(held.evidence(term)) if is_pruned else fit.predict(held)]
+        predictions = [held.predict(fit.fold(), term) if is_pruned else fit.predict(held)]
         questions = self._questions(learner, setting)
         for _ in range(setting.n_answers(horizon)):
             if asked := next(questions, None):
@@ -93,21 +103,25 @@ class Trial:
                 else:
                     learner.answer(question, term.sense_names[sense], highlights)
             predictions.append(learner.fit(term.name).predict(held) if asked else predictions[-1])
-        return outcome_of(self.test, predictions, term, threshold_of(setting))
+        return outcome_of(self.test, predictions, threshold_of(setting))
 
     def _start(self, term: Term, setting: Setting, background: Background) -> ActiveLearner:
         names = term.sense_names
         pool = Pool(self.pool.contexts, n_mentions=len(self.pool.contexts))
-        if setting.then in ("all", "all unpruned"):
-            pool.labels = {i: names[s] for i, s in enumerate(self.pool.senses) if s != MISSING}
         sample = Sample(Lexicon([term]), {term.name: pool}, [], 0)
-        shared = self._learners.setdefault(setting.recipe, {})
+        trainer = Trainer(
+            setting.changed_method, _component().private_pipeline, setting.uses_glossary
+        )
+        shared = self._learners.setdefault((trainer.method, trainer.uses_glossary), {})
         learner = ActiveLearner.from_sample(
-            _pipeline(), sample, background, setting.recipe, learners=shared
+            _pipeline(), sample, background, trainer, learners=shared
         )
         for sense, phrase in self._cues(setting) if setting.start == "cue" else ():
             learner.add_cue(term.name, names[sense], phrase)
         return learner
+
+    def _labels(self, term: Term) -> dict[int, str]:
+        return {i: term.sense_names[s] for i, s in enumerate(self.pool.senses) if s != MISSING}
 
     def _cues(self, setting: Setting) -> list[tuple[int, str]]:
         senses = self._by_size()
@@ -146,7 +160,7 @@ class Trial:
     def _apply_rules(self, term: Term, held: ContextSet) -> Outcome:
         """The nearest cue decides, and where none fires, the commonest sense."""
         senses = [self._by_size()[0], *(term.sense_names.index(cue.sense) for cue in term.cues)]
-        distances = held.find_cues(term, term.cues)[0]
+        distances = held.cue_distances(term, term.cues)
         beyond_any = np.full((len(held), 1), np.finfo(np.float32).max)
         nearest = np.hstack([beyond_any, distances]).argmin(axis=1)
         return outcome_of_guesses(self.test, np.array(senses)[nearest])

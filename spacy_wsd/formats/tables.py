@@ -12,6 +12,7 @@ from spacy_wsd.formats.output import check_format, write_jsonl, write_table
 from spacy_wsd.formats.reader import read_table
 from spacy_wsd.formats.rows import Row, as_flag, as_name, as_phrase
 from spacy_wsd.text.records import CueRow, Pattern, Record, SenseRow
+from spacy_wsd.text.terms import DESCRIPTIONS
 
 _SENSE_COLUMNS = ("term", "sense", "kb_id", "variants", "cues")
 _SPREADSHEET_ERRORS = ("#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#ERROR!")
@@ -48,8 +49,15 @@ def as_sense_row(row: Any, where: str) -> SenseRow:
     for field in ("variants", "cues"):
         if phrases := _phrases(row.get(field, row.get(field.removesuffix("s"))), field, where):
             sense[field] = phrases
-    if (match_case := as_flag(row.get("match_case"), "match_case", where)) is not None:
-        sense["match_case"] = match_case
+    for field in DESCRIPTIONS:
+        if field in row and (phrases := _phrases(row[field], field, where)):
+            sense[field] = phrases
+    for field in ("match_case", "match_forms"):
+        if (flag := as_flag(row.get(field), field, where)) is not None:
+            sense[field] = flag
+    # Tables have long had a `use` of their own, such as "yes", which is not ours to refuse.
+    if (use := str(row.get("use")).strip().removesuffix(".0")) in ("1", "2", "3"):
+        sense["use"] = int(use)
     return cast(SenseRow, sense)
 
 

@@ -4,22 +4,25 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy  # its parts load on first use, so running a pipeline pays for none
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 
 
-def softmax(logits: Floats, axis: int = -1) -> Floats:
-    """Probabilities from logits."""
-    odds = np.exp(logits - logits.max(axis=axis, keepdims=True))
-    return odds / odds.sum(axis=axis, keepdims=True)
+def with_columns(coordinates: Any, *columns: Floats) -> Any:
+    """A design matrix: dense or sparse coordinates, and some dense columns after them."""
+    if isinstance(coordinates, np.ndarray):
+        return np.hstack([coordinates, *columns])
+    return scipy.sparse.hstack([coordinates, np.hstack(columns)], "csr")
 
 
 @dataclass
 class InformedLoss:
     """Label cross-entropy, plus generalized expectation over cues, plus an L2 penalty.
 
-    With p = softmax(weights @ design.T + offsets) over the senses c, for mentions i and cues j:
+    With p = softmax(weights @ design.T + offsets) over the senses c and their rivals, for mentions
+    i and cues j:
 
         loss = - sum_ic targets[c, i] * log p[c, i]
                - sum_jc cue_targets[c, j] * log(sum_i p[c, i] * cue_members[i, j])
@@ -33,7 +36,8 @@ class InformedLoss:
         label, zero for an unlabelled mention.
     cue_members (n_mentions, n_cues): Where each cue fires. Each column sums to 1.
     cue_targets (n_senses, n_cues): Each cue's smoothed label, times its weight λ1.
-    offsets (n_senses, 1): Added to every mention's logits.
+    offsets (n_senses, n_mentions): The prior's logits, towards which the penalty pulls.
+    rivals (n_mentions,): The fixed logit of all senses that are not listed, or minus infinity.
     l2: λ2.
     """
 
@@ -42,6 +46,7 @@ class InformedLoss:
     cue_members: Floats
     cue_targets: Floats
     offsets: Floats
+    rivals: Floats
     l2: float
 
     def __post_init__(self) -> None:
@@ -51,14 +56,16 @@ class InformedLoss:
         if len(used) < len(self._totals):
             self.design, self.cue_members = self.design[used], self.cue_members[used]
             self.targets, self._totals = self.targets[:, used], self._totals[used]
+            self.offsets, self.rivals = self.offsets[:, used], self.rivals[used]
         self._transposed = self.design.T
 
     def loss_gradient(self, weights: Floats) -> tuple[float, Floats]:
         """The loss and its gradient at `weights`, of shape (n_senses, n_features)."""
         logits = weights @ self._transposed + self.offsets  # (n_senses, n_mentions)
-        logits -= logits.max(axis=0)
+        largest = np.maximum(logits.max(axis=0), self.rivals)
+        logits -= largest
         p = np.exp(logits)
-        norms = p.sum(axis=0)
+        norms = p.sum(axis=0) + np.exp(self.rivals - largest)
         p /= norms
         loss = self._totals @ np.log(norms) - np.vdot(self.targets, logits)
         d_logits = p * self._totals - self.targets
@@ -76,10 +83,8 @@ class InformedLoss:
         tolerance: Stop once a step lowers the loss by less than this share of it.
         RETURNS (n_senses, n_features): The weights.
         """
-        from scipy.optimize import minimize
-
         shape = (len(self.targets), self.design.shape[1])
-        if not len(self._totals) or shape[0] < 2:
+        if not len(self._totals) or (shape[0] < 2 and np.isinf(self.rivals).all()):
             return np.zeros(shape)
 
         def objective(flat: Floats) -> tuple[float, Floats]:
@@ -88,5 +93,7 @@ class InformedLoss:
 
         start = np.zeros(shape) if start is None else start
         options = {"ftol": tolerance, "gtol": tolerance, "maxiter": 500}
-        result = minimize(objective, start.ravel(), jac=True, method="L-BFGS-B", options=options)
+        result = scipy.optimize.minimize(
+            objective, start.ravel(), jac=True, method="L-BFGS-B", options=options
+        )
         return result.x.reshape(shape)

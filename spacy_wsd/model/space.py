@@ -1,29 +1,32 @@
 """The coordinates in which a term's pool is learnt, and the way back to one weight a column."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import linalg, sparse
 
 from spacy_wsd.model.loss import Floats
-from spacy_wsd.model.recipe import Recipe
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _RANK = 192
-_MOST_LANDMARKS = 2000
 _LARGEST_ROTATED_POOL = 600
 
 
-def compact(rows: sparse.csr_array) -> tuple[NDArray[np.intp], sparse.csr_array]:
+def compact(rows: csr_array) -> tuple[NDArray[np.intp], csr_array]:
     """Drop the columns that no row uses. Return the indices of the others, too."""
     is_used = np.zeros(rows.shape[1], bool)
     is_used[rows.indices] = True
     columns = np.flatnonzero(is_used)
     indices = (np.cumsum(is_used, dtype=np.int32) - 1)[rows.indices]
     data = rows.data.astype(float), indices, rows.indptr.astype(np.int32)
-    return columns, sparse.csr_array(data, shape=(rows.shape[0], len(columns)))
+    return columns, scipy.sparse.csr_array(data, shape=(rows.shape[0], len(columns)))
 
 
 class Embedding(NamedTuple):
@@ -41,6 +44,18 @@ class Embedding(NamedTuple):
         return slice(*np.searchsorted(columns, (self.offset, self.offset + len(self.table))))
 
 
+class Space(Protocol):
+    """The coordinates of a pool. They may be finer around some of its mentions, the landmarks."""
+
+    def design(self, landmarks: Sequence[int]) -> Any:
+        """The coordinates of the pool, of shape (n_mentions, n_coordinates)."""
+
+    def fold(
+        self, weights: Floats, landmarks: Sequence[int], columns: NDArray[np.intp]
+    ) -> tuple[Floats, Floats]:
+        """Turn weights on coordinates into weights on some sorted feature columns, and biases."""
+
+
 class PlainSpace:
     """The features as they are.
 
@@ -48,7 +63,7 @@ class PlainSpace:
     minimum, and leaves far fewer weights to find.
     """
 
-    def __init__(self, rows: sparse.csr_array) -> None:
+    def __init__(self, rows: csr_array) -> None:
         self.columns, self._rows = compact(rows)
         self._design: Any = self._rows
         self._duals = None
@@ -57,14 +72,12 @@ class PlainSpace:
             self._design = directions * np.sqrt(variances)
             self._duals = directions / np.sqrt(variances)
 
-    def design(self, answered: Sequence[int]) -> Any:
-        """The coordinates of the pool, of shape (n_mentions, n_coordinates)."""
+    def design(self, landmarks: Sequence[int]) -> Any:
         return self._design
 
     def fold(
-        self, weights: Floats, answered: Sequence[int], columns: NDArray[np.intp]
+        self, weights: Floats, landmarks: Sequence[int], columns: NDArray[np.intp]
     ) -> tuple[Floats, Floats]:
-        """Turn weights on coordinates into weights on some sorted feature columns, and biases."""
         own = weights if self._duals is None else self._rows.T @ (self._duals @ weights)
         return take_rows(own, self.columns, columns), np.zeros(weights.shape[1])
 
@@ -74,13 +87,21 @@ class StretchedSpace:
 
     Each block is centred on the pool and scaled to its share of the variance. The inner product
     of two mentions, K, is never formed: the space keeps the leading principal directions, and adds
-    what those miss of each answered mention. So cost grows linearly with the pool.
+    what those miss of each landmark. So cost grows linearly with the pool.
 
     rows (n_mentions, n_columns): The first `n_words` columns are the words.
+    placed_weight: The variance of the other columns, with that of the words at 1.
+    stretch, variance: The share that goes to the stretched directions, of this variance in all.
     """
 
     def __init__(
-        self, rows: sparse.csr_array, n_words: int, embeddings: Sequence[Embedding], recipe: Recipe
+        self,
+        rows: csr_array,
+        n_words: int,
+        embeddings: Sequence[Embedding],
+        placed_weight: float,
+        stretch: float,
+        variance: float,
     ) -> None:
         self.columns, self._rows = compact(rows)
         self._embeddings = embeddings
@@ -90,7 +111,7 @@ class StretchedSpace:
         spread = (self._rows**2).sum(axis=0) / max(n_mentions, 1) - self._mean**2
         self._scales = np.empty(len(self.columns))  # squared, for each column
         self._scales[:n_words] = _share(1, spread[:n_words].sum())
-        self._scales[n_words:] = _share(recipe.placed_weight, spread[n_words:].sum())
+        self._scales[n_words:] = _share(placed_weight, spread[n_words:].sum())
 
         self._blocks, self._block_means, self._block_scales = [], [], []
         for embedding in embeddings:
@@ -99,10 +120,10 @@ class StretchedSpace:
             block = (self._rows[:, run].astype(np.float32) @ vectors).astype(float)
             mean = block.sum(axis=0) / max(n_mentions, 1)
             block -= mean
-            variance = np.sum(block**2) / max(n_mentions, 1)
+            block_variance = np.sum(block**2) / max(n_mentions, 1)
             self._blocks.append(block)
             self._block_means.append(mean)
-            self._block_scales.append(_share(embedding.weight, variance))
+            self._block_scales.append(_share(embedding.weight, block_variance))
 
         # Principal direction j is the sum of the centred mentions, weighted by duals[:, j].
         if n_mentions <= _RANK:
@@ -110,7 +131,7 @@ class StretchedSpace:
         else:
             basis = np.random.default_rng(0).standard_normal((n_mentions, _RANK))
             for _ in range(2):
-                basis = linalg.qr(self._similarities(basis), mode="economic")[0]
+                basis = scipy.linalg.qr(self._similarities(basis), mode="economic")[0]
         image = self._similarities(basis)
         variances, rotation = _eigen(basis.T @ image)
         self._duals = basis @ rotation / np.sqrt(variances)
@@ -120,9 +141,9 @@ class StretchedSpace:
             scale * np.sum(block**2)
             for scale, block in zip(self._block_scales, self._blocks, strict=True)
         )
-        budget = recipe.variance * n_mentions
-        self._plain = np.sqrt(_share(budget * (1 - recipe.stretch), total))
-        stretched = _share(budget * recipe.stretch, float(np.sum(variances**2))) * variances
+        budget = variance * n_mentions
+        self._plain = np.sqrt(_share(budget * (1 - stretch), total))
+        stretched = _share(budget * stretch, float(np.sum(variances**2))) * variances
         self._gains = np.sqrt(self._plain**2 + stretched)
         self._remainders: dict[int, Floats] = {}
         self._is_complete = n_mentions <= _RANK
@@ -132,21 +153,19 @@ class StretchedSpace:
         """The pool along its stretched principal directions, the leading one first."""
         return self._principal * self._gains
 
-    def design(self, answered: Sequence[int]) -> Floats:
-        """The coordinates of the pool, of shape (n_mentions, n_coordinates)."""
-        if self._is_complete or not answered:
+    def design(self, landmarks: Sequence[int]) -> Floats:
+        if self._is_complete or not landmarks:
             return self.coordinates
-        _, remainders, whitening = self._landmarks(answered)
+        remainders, whitening = self._missed(landmarks)
         return np.hstack([self.coordinates, remainders @ whitening])
 
     def fold(
-        self, weights: Floats, answered: Sequence[int], columns: NDArray[np.intp]
+        self, weights: Floats, landmarks: Sequence[int], columns: NDArray[np.intp]
     ) -> tuple[Floats, Floats]:
-        """Turn weights on coordinates into weights on some sorted feature columns, and biases."""
         rank = len(self._gains)
         duals = self._duals @ (self._gains[:, None] * weights[:rank])
         if len(weights) > rank:
-            landmarks, _, whitening = self._landmarks(answered)
+            _, whitening = self._missed(landmarks)
             extra = whitening @ weights[rank:]
             duals -= self._duals @ (self._principal[landmarks].T @ extra)
             duals[landmarks] += extra
@@ -175,10 +194,8 @@ class StretchedSpace:
             result += scale * (block @ (block.T @ duals))
         return result
 
-    def _landmarks(self, answered: Sequence[int]) -> tuple[list[int], Floats, Floats]:
-        """Answered mentions, what the principal directions miss of them, and a basis for that."""
-        step = -(-len(answered) // _MOST_LANDMARKS)
-        landmarks = list(answered[::step])
+    def _missed(self, landmarks: Sequence[int]) -> tuple[Floats, Floats]:
+        """What the principal directions miss of some mentions, and a basis for that."""
         self._remainders = {i: self._remainders[i] for i in landmarks if i in self._remainders}
         new = [i for i in landmarks if i not in self._remainders]
         for start in range(0, len(new), _RANK):
@@ -188,9 +205,9 @@ class StretchedSpace:
             missed = self._similarities(picks) - self._principal @ self._principal[some].T
             self._remainders.update(zip(some, missed.T, strict=True))
         remainders = np.array([self._remainders[i] for i in landmarks]).T
-        factor = linalg.cholesky(remainders[landmarks] + 1e-4 * np.eye(len(landmarks)))
-        whitening = linalg.solve_triangular(factor, self._plain * np.eye(len(landmarks)))
-        return landmarks, remainders, whitening
+        factor = scipy.linalg.cholesky(remainders[landmarks] + 1e-4 * np.eye(len(landmarks)))
+        whitening = scipy.linalg.solve_triangular(factor, self._plain * np.eye(len(landmarks)))
+        return remainders, whitening
 
 
 def _share(wanted: float, variance: float) -> float:

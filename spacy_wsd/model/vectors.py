@@ -2,7 +2,9 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg, sparse
+from scipy import sparse
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
 
 from spacy_wsd.model.loss import Floats
 
@@ -25,9 +27,9 @@ def topic_vectors(words: NDArray, notes: NDArray, idf: Floats, n_dims: int) -> F
     shape = (notes.max(initial=0) + 1, len(idf))
     tf_idf = sparse.csr_array((np.ones(len(words), np.float32), (notes, words)), shape=shape)
     tf_idf.data = np.log1p(tf_idf.data) * idf[tf_idf.indices]
-    norms = np.sqrt((tf_idf**2).sum(axis=1)).clip(min=1e-9)
-    tf_idf.data /= np.repeat(norms, np.diff(tf_idf.indptr))
-    return unit_rows(_right_singular_vectors(tf_idf, n_dims)[0])
+    return unit_rows(
+        _right_singular_vectors(normalize(tf_idf) if tf_idf.nnz else tf_idf, n_dims)[0]
+    )
 
 
 def neighbour_vectors(words: NDArray, notes: NDArray, n_words: int, n_dims: int) -> Floats:
@@ -51,15 +53,16 @@ def neighbour_vectors(words: NDArray, notes: NDArray, n_words: int, n_dims: int)
 
 
 def _right_singular_vectors(matrix: sparse.csr_array, rank: int) -> tuple[Floats, Floats]:
-    """The leading right singular vectors and values, by seeded subspace iteration."""
+    """The leading right singular vectors and values, less those that are noise."""
     if not matrix.nnz:
         return np.zeros((matrix.shape[1], 0), np.float32), np.zeros(0, np.float32)
-    size = min(rank + _OVERSAMPLING, *matrix.shape)
-    transposed = matrix.T.tocsr()
-    image = np.random.default_rng(0).standard_normal((matrix.shape[0], size), np.float32)
-    for _ in range(_POWER_ITERATIONS + 1):
-        basis = linalg.qr(transposed @ image, mode="economic", check_finite=False)[0]
-        image = matrix @ basis
-    variances, rotation = np.linalg.eigh((image.T @ image).astype(float))
-    kept = np.flatnonzero(variances > 1e-5 * variances[-1])[::-1][:rank]
-    return basis @ rotation[:, kept].astype(np.float32), np.sqrt(variances[kept], dtype=np.float32)
+    _, values, vectors = randomized_svd(
+        matrix,
+        min(rank, *matrix.shape),
+        n_oversamples=_OVERSAMPLING,
+        n_iter=_POWER_ITERATIONS,
+        power_iteration_normalizer="LU",
+        random_state=0,
+    )
+    is_kept = values**2 > 1e-5 * values[0] ** 2
+    return np.ascontiguousarray(vectors[is_kept].T), values[is_kept]

@@ -4,11 +4,12 @@ The mentions are kept in `doc.user_data` under the kind of key that spaCy gives 
 spans and tokens. So spaCy moves their offsets in `Doc.from_docs` and `Span.as_doc`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from spacy.tokens import Doc, Span, Token
 
+from spacy_wsd.errors import InputError
 from spacy_wsd.text.records import Mention
 
 _ON_SPAN, _ON_TOKEN = "wsd_mentions", "wsd_senses"
@@ -16,10 +17,21 @@ _ON_SPAN, _ON_TOKEN = "wsd_mentions", "wsd_senses"
 
 def register_extensions() -> None:
     """Register `doc._.mentions`, `span._.sense`, `span._.sense_scores` and `token._.sense`."""
-    Doc.set_extension("mentions", getter=get_mentions, setter=_set_mentions, force=True)
-    Span.set_extension("sense", getter=_span_sense, force=True)
-    Span.set_extension("sense_scores", getter=_span_scores, force=True)
-    Token.set_extension("sense", getter=_token_sense, force=True)
+    extensions: list[tuple[Any, str, Callable, Callable | None]] = [
+        (Doc, "mentions", get_mentions, _set_mentions),
+        (Span, "sense", _span_sense, None),
+        (Span, "sense_scores", _span_scores, None),
+        (Token, "sense", _token_sense, None),
+    ]
+    for kind, name, getter, setter in extensions:
+        if not kind.has_extension(name):
+            kind.set_extension(name, getter=getter, setter=setter)
+        elif getattr(kind.get_extension(name)[2], "__module__", None) != __name__:
+            raise InputError(
+                f"{kind.__name__}._.{name} belongs to another package, and informed_wsd needs that "
+                f"name. Remove it with `{kind.__name__}.remove_extension({name!r})`, or run "
+                "the two in different processes."
+            )
 
 
 def set_annotations(

@@ -1,10 +1,10 @@
 """The `informed_wsd` pipeline component."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import srsly
 from spacy.language import Language
@@ -13,10 +13,10 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from spacy_wsd.errors import InputError, NotFittedError
-from spacy_wsd.formats.notes import read_notes
+from spacy_wsd.formats.lexicon import with_rows
 from spacy_wsd.formats.records import as_records
-from spacy_wsd.formats.tables import as_cue_row, as_sense_row, read_cues, read_senses
-from spacy_wsd.model.recipe import get_recipe
+from spacy_wsd.glossary.prior import glossary_model
+from spacy_wsd.model.methods import get_method
 from spacy_wsd.pipeline.annotations import mention_of, register_extensions, set_annotations
 from spacy_wsd.pipeline.host import Host, needed_attributes
 from spacy_wsd.pipeline.storage import FILES, State, dump_state, load_state
@@ -25,16 +25,14 @@ from spacy_wsd.prediction.folded import FoldedModel
 from spacy_wsd.text.cues import DocSource
 from spacy_wsd.text.doc_text import TextCache
 from spacy_wsd.text.finder import Found
-from spacy_wsd.text.patterns import check_pattern
 from spacy_wsd.text.records import Mention
 from spacy_wsd.text.terms import Lexicon
 from spacy_wsd.text.words import Words, batches
-from spacy_wsd.training.fitting import fit_model
-from spacy_wsd.training.report import Report, make_report
-from spacy_wsd.training.sample import Sample, read_sample
 
-# In characters. Each term costs a little in each batch that mentions it, so batches are large.
-_BATCH_SIZE = 2_000_000
+if TYPE_CHECKING:
+    from spacy_wsd.training.fitting import Fitted, Trainer
+    from spacy_wsd.training.report import Report
+    from spacy_wsd.training.sample import Sample
 
 
 class InformedWSD(Pipe):
@@ -50,6 +48,7 @@ class InformedWSD(Pipe):
         name: str,
         *,
         method: str,
+        glossary: bool,
         spans_key: str,
         annotate_ents: bool,
         threshold: float,
@@ -58,6 +57,7 @@ class InformedWSD(Pipe):
         """Make the component. `nlp.add_pipe("informed_wsd")` supplies the defaults.
 
         method (str): "informed.v1" or "wang2018.v1".
+        glossary (bool): Whether an English pipeline uses the glossary, as terms and as the prior.
         spans_key (str): The span group to write to.
         annotate_ents (bool): Whether mentions with a sense also become entities.
         threshold (float): The least probability at which a sense is given.
@@ -66,8 +66,8 @@ class InformedWSD(Pipe):
         if not 0 <= threshold <= 1:
             raise InputError(f"The threshold is {threshold}. Give a probability, from 0 to 1.")
         self.name = name
-        self.method = method
-        self.recipe = get_recipe(method)
+        self.method = get_method(method).name
+        self.glossary = glossary and nlp.lang == "en" and get_method(method).uses_prior
         self.spans_key = spans_key
         self.annotate_ents = annotate_ents
         self.threshold = threshold
@@ -89,19 +89,17 @@ class InformedWSD(Pipe):
     @property
     def labels(self) -> tuple[str, ...]:
         """The names of all senses."""
-        terms = chain(self.lexicon, self.model.lexicon if self.model else ())
+        model = self.model or self._default_model()
+        terms = chain(self.lexicon, model.lexicon if model else ())
         return tuple(sorted({name for term in terms for name in term.sense_names}))
 
     def add_senses(self, rows: Iterable[Mapping[str, Any]]) -> None:
         """Add rows of the senses table. They count from the next `fit`. One bad row adds none.
 
         rows (Iterable[dict]): Each has `term` and `sense`, and may have `kb_id`, `variants`,
-            `cues` and `match_case`.
+            `cues`, `match_case`, `use`, `words` and `examples`.
         """
-        lexicon = self.lexicon.copy()
-        for row, where in _numbered(rows, "senses", "read_senses"):
-            lexicon.add_sense_row(as_sense_row(row, where), where)
-        self._set_lexicon(lexicon)
+        self._set_lexicon(with_rows(self.lexicon, senses=rows))
 
     def add_cues(self, rows: Iterable[Mapping[str, Any]]) -> None:
         """Add cues. They count from the next `fit`. One bad row adds none.
@@ -109,33 +107,42 @@ class InformedWSD(Pipe):
         rows (Iterable[dict]): Each has `term`, `label` (a sense's name or `kb_id`) and `pattern`
             (a phrase or a Matcher pattern).
         """
-        lexicon, assigned = self.lexicon.copy(), self.private_pipeline.assigned
-        for row, where in _numbered(rows, "cues", "read_cues"):
-            cue = as_cue_row(row, where)
-            if not isinstance(cue["pattern"], str):
-                check_pattern(cue["pattern"], assigned, where)
-            lexicon.add_cue_row(cue, where)
-        self._set_lexicon(lexicon)
+        self._set_lexicon(
+            with_rows(self.lexicon, cues=rows, assigned=self.private_pipeline.assigned)
+        )
 
-    def fit(self, records: Iterable[Any] = ()) -> None:
-        """Learn from the senses, the cues and some notes, replacing what was learnt before.
+    def fit(
+        self, records: Iterable[Any] = (), *, resume: bool = False, keep_cues: Collection[str] = ()
+    ) -> None:
+        """Learn from the senses, the cues and some notes. With no senses or labels, the glossary's.
 
         records (Iterable[str | dict | Doc]): Labelled and unlabelled notes. They are read once.
+        resume (bool): Whether to go on from what was learnt before, instead of replacing it.
+        keep_cues (Collection[str]): Highlights to keep, although they may give a patient away.
         """
-        self._learn(self._read(records))
+        trainer = self.trainer(resume=resume)
+        self._learn(trainer, self._read(trainer, records), keep_cues)
 
-    def fit_and_report(self, records: Iterable[Any] = ()) -> Report:
+    def fit_and_report(
+        self, records: Iterable[Any] = (), *, resume: bool = False, keep_cues: Collection[str] = ()
+    ) -> "Report":
         """Do what `fit` does, and tell what was seen and learnt of each term."""
-        sample = self._read(records)
-        self._learn(sample)
-        return make_report(sample, self.fitted_model(), self.private_pipeline, self.threshold)
+        from spacy_wsd.training.report import make_report
+
+        trainer = self.trainer(resume=resume)
+        sample = self._read(trainer, records)
+        fitted = self._learn(trainer, sample, keep_cues)
+        return make_report(sample, fitted, self.private_pipeline, self.threshold)
+
+    def trainer(self, *, resume: bool = False) -> "Trainer":
+        """How this component learns. Only this imports the training code."""
+        from spacy_wsd.training.fitting import Trainer
+
+        earlier = self.model if resume else None
+        return Trainer(get_method(self.method), self.private_pipeline, self.glossary, earlier)
 
     def set_model(self, model: FoldedModel) -> None:
         """Use a model that was fitted with the present senses and cues."""
-        if not len(model.lexicon):
-            raise InputError(
-                "There is no term to learn. Add a senses table, or give notes with labelled spans."
-            )
         self._restore(State(self.lexicon, model, False))
 
     def initialize(
@@ -154,6 +161,9 @@ class InformedWSD(Pipe):
         senses, cues (str | Path | list[dict] | None): A file, or its rows.
         notes (str | Path | Iterable | None): A file or folder, or records.
         """
+        from spacy_wsd.formats.notes import read_notes
+        from spacy_wsd.formats.tables import read_cues, read_senses
+
         if nlp is not None:
             self.private_pipeline = Host(nlp, self)
         if senses is not None:
@@ -164,9 +174,10 @@ class InformedWSD(Pipe):
         docs = (example.reference for example in (get_examples() if get_examples else ()))
         docs = (doc for doc in docs if doc.text.split() != ["x", "y", "z"])
         given = read_notes(notes) if _is_path(notes) else () if notes is None else notes
-        sample = self._read(chain(as_records(given, self.spans_key), docs))
+        trainer = self.trainer()
+        sample = self._read(trainer, chain(as_records(given, self.spans_key), docs))
         if self._is_stale or notes is not None or any(p.labels for p in sample.pools.values()):
-            self._learn(sample)
+            self._learn(trainer, sample)
 
     def __call__(self, doc: Doc) -> Doc:
         """Annotate one Doc."""
@@ -176,7 +187,7 @@ class InformedWSD(Pipe):
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
         """Annotate a stream of Docs, in batches."""
         pairs = ((self._text_of(doc), doc) for doc in stream)
-        for texts, docs in batches(pairs, max_items=batch_size, max_characters=_BATCH_SIZE):
+        for texts, docs in batches(pairs, max_items=batch_size):
             try:
                 self._annotate(texts, docs)
             except Exception as error:
@@ -203,8 +214,8 @@ class InformedWSD(Pipe):
         """Tell which cues and words decided a mention.
 
         span (Span): A mention, such as one from `doc.spans["wsd"]`.
-        RETURNS (list[dict]): `kind`, `text`, `sense` and `weight` of each reason, strongest
-            first. The weights add up to the log-odds of the top sense against the next.
+        RETURNS (list[dict]): `kind`, `text`, `sense`, `weight` and `source` of each reason,
+            strongest first. The weights add up to the log-odds of the top sense against the next.
         """
         model, mention = self.fitted_model(), mention_of(span)
         if mention is None or mention["term"] not in model.lexicon:
@@ -218,7 +229,8 @@ class InformedWSD(Pipe):
 
     def fitted_model(self) -> FoldedModel:
         """The model, if it reflects every sense and cue that was added."""
-        if self.model is None:
+        model = self.model or self._default_model()
+        if model is None:
             raise NotFittedError(
                 f"The component {self.name!r} has not learnt anything yet. Add senses with "
                 "`add_senses`, then call `fit(notes)`; the notes may be an empty list."
@@ -228,7 +240,7 @@ class InformedWSD(Pipe):
                 f"Senses or cues were added to {self.name!r} after its last `fit`, and count from "
                 "the next one. Call `fit(notes)` again."
             )
-        return self.model
+        return model
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         """Score the mentions of some examples against their gold mentions."""
@@ -238,36 +250,54 @@ class InformedWSD(Pipe):
         return self.scorer(examples, **(kwargs | own))
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        """Serialise the senses, the cues and the model."""
-        return srsly.msgpack_dumps(self._dump())
+        """Serialise the senses, the cues and the model.
+
+        exclude (Iterable[str]): Parts to leave out: "lexicon" is what was added, and "model" what
+            was learnt. The same holds for the other three methods.
+        """
+        return srsly.msgpack_dumps(self._dump(exclude))
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "InformedWSD":
         """Load what `to_bytes` gave."""
-        files = srsly.msgpack_loads(data)
-        self._restore(load_state(files, f"The component {self.name!r}"))
-        return self
+        return self._load(srsly.msgpack_loads(data), f"The component {self.name!r}", exclude)
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         """Save the senses, the cues and the model to a folder."""
         Path(path).mkdir(parents=True, exist_ok=True)
-        for name, data in self._dump().items():
+        for name, data in self._dump(exclude).items():
             Path(path, name).write_bytes(data)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "InformedWSD":
         """Load what `to_disk` saved."""
         files = {name: file.read_bytes() for name in FILES if (file := Path(path, name)).exists()}
-        self._restore(load_state(files, str(path)))
-        return self
+        return self._load(files, str(path), exclude)
 
-    def _read(self, records: Iterable[Any]) -> Sample:
+    def _default_model(self) -> FoldedModel | None:
+        """The glossary, for as long as the user has given no term of their own."""
+        if self.glossary and not len(self.lexicon):
+            return glossary_model(self.private_pipeline.language.stop_words)
+        return None
+
+    def _read(self, trainer: "Trainer", records: Iterable[Any]) -> "Sample":
         self.private_pipeline.require(needed_attributes(self.lexicon))
-        return read_sample(as_records(records, self.spans_key), self.lexicon, self.private_pipeline)
+        return trainer.read(as_records(records, self.spans_key), self.lexicon)
 
-    def _learn(self, sample: Sample) -> None:
-        self.set_model(fit_model(sample, self.recipe, self.private_pipeline))
+    def _learn(self, trainer: "Trainer", sample: "Sample", keep: Collection[str] = ()) -> "Fitted":
+        fitted = trainer.fit(sample, keep)
+        self.set_model(fitted.model)
+        return fitted
 
-    def _dump(self) -> dict[str, bytes]:
-        return dump_state(State(self.lexicon, self.model, self._is_stale))
+    def _dump(self, exclude: Iterable[str]) -> dict[str, bytes]:
+        # The glossary's weights are saved too, so that a newer glossary never changes the results.
+        state = State(self.lexicon, self.model or self._default_model(), self._is_stale)
+        return dump_state(state.without(exclude, State(Lexicon(), None, False)))
+
+    def _load(
+        self, files: Mapping[str, bytes], where: str, exclude: Iterable[str]
+    ) -> "InformedWSD":
+        state = load_state(files, where, self.private_pipeline.language.stop_words)
+        self._restore(state.without(exclude, State(self.lexicon, self.model, self._is_stale)))
+        return self
 
     def _restore(self, state: State) -> None:
         self.lexicon, self.model, self._is_stale = state
@@ -292,14 +322,3 @@ class InformedWSD(Pipe):
 
 def _is_path(value: Any) -> bool:
     return isinstance(value, str | PathLike)
-
-
-def _numbered(rows: Any, kind: str, reader: str) -> Iterator[tuple[Any, str]]:
-    """Each row with its place, for error messages."""
-    if _is_path(rows) or isinstance(rows, Mapping):
-        raise InputError(
-            f"Expected a list of {kind}, but got one {type(rows).__name__}. Put a single row in a "
-            f"list, and read a file with `spacy_wsd.{reader}(path)`."
-        )
-    for number, row in enumerate(rows, 1):
-        yield row, getattr(row, "where", None) or f"Row {number} of the {kind}"

@@ -14,6 +14,7 @@ FACTORY = "informed_wsd"
     assigns=["doc.spans", "doc._.mentions", "span._.sense", "span._.sense_scores", "token._.sense"],
     default_config={
         "method": "informed.v1",
+        "glossary": True,
         "spans_key": "wsd",
         "annotate_ents": False,
         "threshold": 0.8,
@@ -30,6 +31,7 @@ def make_informed_wsd(
     nlp: Language,
     name: str,
     method: str,
+    glossary: bool,
     spans_key: str,
     annotate_ents: bool,
     threshold: float,
@@ -41,6 +43,7 @@ def make_informed_wsd(
         nlp,
         name,
         method=method,
+        glossary=glossary,
         spans_key=spans_key,
         annotate_ents=annotate_ents,
         threshold=threshold,

@@ -1,54 +1,33 @@
 """The evidence in contexts that are read once and then used many times, as a pool's are."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
-from spacy_wsd.prediction.table import Evidence
+from spacy_wsd.model.loss import Floats
+from spacy_wsd.prediction.table import Evidence, Prediction, Table
 from spacy_wsd.text.contexts import Context, MentionBatch
 from spacy_wsd.text.cues import CueFinder, CueHits
-from spacy_wsd.text.definitions import DefinitionReader
-from spacy_wsd.text.features import NEAR, Extractor
+from spacy_wsd.text.definitions import NO_DEFINITIONS, UNDEFINED, DefinitionReader
+from spacy_wsd.text.extractors import Extractor
+from spacy_wsd.text.features import NEAR, NO_ENTRIES, Entries
 from spacy_wsd.text.private import PrivatePipeline
+from spacy_wsd.text.stems import REACH, read_stems
 from spacy_wsd.text.terms import Cue, Term
-from spacy_wsd.text.words import batches
+from spacy_wsd.text.words import Ints, batches
 
-
-def cue_matrices(hits: CueHits, shape: tuple[int, int]) -> tuple[NDArray, NDArray[np.bool_]]:
-    """Spread hits into (n_mentions, n_cues): each one's distance, and whether it is contested."""
-    distances, is_contested = np.full(shape, np.inf, np.float32), np.zeros(shape, bool)
-    distances[hits.mentions, hits.cues] = hits.distances
-    is_contested[hits.mentions, hits.cues] = hits.is_contested
-    return distances, is_contested
-
-
-def make_evidence(
-    extractor: Extractor,
-    rows: sparse.csr_array,
-    near_rows: sparse.csr_array,
-    cues: tuple[NDArray, NDArray[np.bool_]],
-    definitions: Sequence[tuple[int, int]],
-    sizes: NDArray[np.intp],
-) -> Evidence:
-    """Put together what the extractor, the cue finder and the definition reader have found."""
-    distances, is_contested = cues
-    defines, defined = np.array(definitions, np.intp).reshape(-1, 2).T
-    if not extractor.by_nearness:
-        defines = defined = np.full(len(defines), -1)
-    near = np.where(distances <= NEAR, distances, np.inf)
-    values = [extractor.cue_values(each, is_contested) for each in (distances, near)]
-    return Evidence(rows, near_rows, values[0], values[1], defines, defined, sizes)
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 class ContextSet:
-    """Some contexts of one term. Features are extracted once, and each cue is searched for once.
-
-    rows, near_rows (n_contexts, n_columns): The features of the whole and of the near contexts.
-    sizes (n_contexts,): The number of pieces in each.
-    """
+    """Some contexts of one term. Each kind of feature is read once, when it is first wanted."""
 
     def __init__(
         self, contexts: Sequence[Context], extractor: Extractor, pipeline: PrivatePipeline
@@ -56,66 +35,124 @@ class ContextSet:
         self.contexts = contexts
         self.extractor = extractor
         self._pipeline = pipeline
-        none = sparse.csr_array((0, extractor.vocabulary.n_columns), dtype=np.float32)
-        rows, near_rows, sizes = [none], [none], [np.zeros(0, np.intp)]
-        for _, batch in self.batches():
-            rows.append(extractor.rows(batch))
-            near_rows.append(extractor.rows(batch, reach=NEAR))
-            sizes.append(batch.rights - batch.lefts)
-        self.sizes = np.concatenate(sizes)
-        self.rows, self.near_rows = (sparse.vstack(each, "csr") for each in (rows, near_rows))
-        self._cues: dict[tuple[bool, str], tuple[NDArray, NDArray]] = {}
-        self._last: tuple[Term, Evidence] | None = None
+        self._cues: dict[tuple[bool, str], CueHits] = {}
+        self._definitions: tuple[object, Ints] | None = None
 
     def __len__(self) -> int:
         return len(self.contexts)
 
+    @property
+    def rows(self) -> csr_array:
+        """The features of the whole contexts: (n_contexts, n_columns)."""
+        return self._rows[0]
+
+    @property
+    def near_rows(self) -> csr_array:
+        """The same for the near contexts."""
+        return self._rows[1]
+
+    @property
+    def stems(self) -> Entries:
+        """The features that a prior reads."""
+        return self._stems[0]
+
+    @property
+    def sizes(self) -> Ints:
+        """The number of pieces in each context."""
+        return self._stems[1]
+
     @cached_property
-    def columns(self) -> NDArray[np.intp]:
-        """The sorted feature columns that the contexts use."""
+    def columns(self) -> Ints:
+        """The sorted columns of `rows` that the contexts use."""
         return np.unique(self.rows.indices).astype(np.intp)
 
-    def batches(self) -> Iterator[tuple[list[str], MentionBatch]]:
-        """The contexts' texts and mentions, some at a time."""
-        for texts, contexts in batches((context.text, context) for context in self.contexts):
-            yield texts, MentionBatch.from_contexts(contexts)
+    def predict(self, table: Table, term: Term) -> Prediction:
+        """What a table of this one term makes of the contexts."""
+        defines, defined = self.definitions(term)
+        is_defined = defined >= 0
+        near = self.entries(table, term, near=True) if is_defined.any() else NO_ENTRIES
+        terms, entries = np.zeros(len(self), np.intp), self.entries(table, term)
+        return table.predict(Evidence(terms, entries, near, defines, defined, self.sizes))
 
-    def evidence(self, term: Term) -> Evidence:
-        """The evidence, given the term's present senses and cues."""
-        if self._last is None or self._last[0] != term:
-            definitions = [context.definitions for context in self.contexts]
-            senses = DefinitionReader(term.sense_names).read(definitions)
-            cues = self.find_cues(term, term.cues)
-            evidence = make_evidence(
-                self.extractor, self.rows, self.near_rows, cues, senses, self.sizes
-            )
-            self._last = term.copy(), evidence
-        return self._last[1]
+    def entries(self, table: Table, term: Term, *, near: bool = False) -> Entries:
+        """The features that a table of this one term reads, of the whole or the near contexts."""
+        reads_words, reads_stems = table.reads[:, 0]
+        hits = self.hits(term, term.cues)
+        parts = [self.extractor.cue_entries(hits, reach=NEAR if near else None)]
+        if reads_words:
+            parts.append(self.extractor.entries(self.near_rows if near else self.rows))
+        if reads_stems:
+            parts.append(self._near_stems if near else self.stems)
+        return Entries.join(parts)
 
-    def find_cues(self, term: Term, cues: Sequence[Cue]) -> tuple[NDArray, NDArray[np.bool_]]:
-        """Search for any cues, the term's own or not.
+    def definitions(self, term: Term) -> Ints:
+        """The sense that each context defines, and that its note defines: (2, n_contexts)."""
+        names = [sense.names for sense in term.senses]
+        if self._definitions is None or self._definitions[0] != names:
+            senses = np.full((len(self), 2), UNDEFINED)
+            given = [i for i, c in enumerate(self.contexts) if c.definitions != NO_DEFINITIONS]
+            if given and self.extractor.reads_definitions:
+                reader = DefinitionReader(term)
+                senses[given] = [reader.read(self.contexts[i].definitions) for i in given]
+            self._definitions = names, senses.T
+        return self._definitions[1]
 
-        RETURNS (n_contexts, n_cues): The distance of each, which is infinite where it does not
-            fire; and whether another mention is nearer to it.
-        """
+    def cue_values(self, term: Term) -> Floats:
+        """How much each of a term's cues counts: (n_contexts, n_cues)."""
+        hits, values = self.hits(term, term.cues), np.zeros((len(self), len(term.cues)))
+        values[hits.mentions, hits.cues] = self.extractor.cue_values(hits)
+        return values
+
+    def cue_distances(self, term: Term, cues: Sequence[Cue]) -> NDArray[np.float32]:
+        """How far away each of any cues is, or infinity: (n_contexts, n_cues)."""
+        hits, distances = self.hits(term, cues), np.full((len(self), len(cues)), np.inf, np.float32)
+        distances[hits.mentions, hits.cues] = hits.distances
+        return distances
+
+    def hits(self, term: Term, cues: Sequence[Cue]) -> CueHits:
+        """Where any cues fire, the term's own or not. Each is searched for only once."""
         keys = [(term.is_spelling(str(cue)), repr(cue.pattern)) for cue in cues]
-        new = {key: cue for key, cue in zip(keys, cues, strict=True) if key not in self._cues}
-        if new:
-            distances, is_contested = self._search(
-                Term(term.name, [], [*new.values()], term.variants)
-            )
-            self._cues.update(zip(new, zip(distances.T, is_contested.T, strict=True), strict=True))
-        shape = len(keys), len(self)
-        distances = np.array([self._cues[key][0] for key in keys], np.float32).reshape(shape)
-        return distances.T, np.array([self._cues[key][1] for key in keys], bool).reshape(shape).T
+        if new := {key: cue for key, cue in zip(keys, cues, strict=True) if key not in self._cues}:
+            finder = CueFinder([Term(term.name, [], [*new.values()], term.variants)])
+            parts = []
+            for indices, texts, batch in self._batches():
+                terms = np.zeros(len(batch), np.intp)
+                hits = finder.find(batch, terms, self._pipeline.doc_source(texts))
+                parts.append(hits._replace(mentions=indices[hits.mentions]))
+            found = CueHits.join(parts)
+            order = found.cues.argsort(kind="stable")
+            runs = np.split(order, found.cues[order].searchsorted(np.arange(1, len(new))))
+            self._cues.update(zip(new, map(found.take, runs), strict=True))
+        own = [self._cues[key] for key in keys]
+        sizes = [len(hits.cues) for hits in own]
+        return CueHits.join(own)._replace(cues=np.arange(len(own)).repeat(sizes))
 
-    def _search(self, term: Term) -> tuple[NDArray, NDArray]:
-        finder = CueFinder([term])
-        n_cues = len(term.cues)
-        found = [(np.zeros((0, n_cues), np.float32), np.zeros((0, n_cues), bool))]
-        for texts, batch in self.batches():
-            terms = np.zeros(len(batch), np.intp)
-            hits = finder.find(batch, terms, self._pipeline.doc_source(texts))
-            found.append(cue_matrices(hits, (len(batch), n_cues)))
-        distances, is_contested = zip(*found, strict=True)
-        return np.vstack(distances), np.vstack(is_contested)
+    def _batches(self) -> Iterator[tuple[Ints, list[str], MentionBatch]]:
+        """The contexts' indices, texts and mentions, some at a time."""
+        for texts, indices in batches((context.text, i) for i, context in enumerate(self.contexts)):
+            batch = MentionBatch.from_contexts([self.contexts[i] for i in indices])
+            yield np.array(indices), texts, batch
+
+    @cached_property
+    def _rows(self) -> tuple[csr_array, csr_array]:
+        none = scipy.sparse.csr_array((0, self.extractor.vocabulary.n_columns), dtype=np.float32)
+        rows, near_rows = [none], [none]
+        for _, _, batch in self._batches():
+            rows.append(self.extractor.rows(batch))
+            near_rows.append(self.extractor.rows(batch, reach=NEAR))
+        return scipy.sparse.vstack(rows, "csr"), scipy.sparse.vstack(near_rows, "csr")
+
+    @cached_property
+    def _stems(self) -> tuple[Entries, Ints]:
+        return self._read_stems(REACH)
+
+    @cached_property
+    def _near_stems(self) -> Entries:
+        return self._read_stems(NEAR)[0]
+
+    def _read_stems(self, reach: int) -> tuple[Entries, Ints]:
+        parts, sizes = [NO_ENTRIES], [np.zeros(0, np.intp)]
+        for indices, _, batch in self._batches():
+            parts.append(read_stems(batch, self.extractor.stems, reach).of(indices))
+            sizes.append(batch.rights - batch.lefts)
+        return Entries.join(parts), np.concatenate(sizes)

@@ -1,78 +1,98 @@
 """Taking one decision apart. The model is linear, so the parts add up to it."""
 
+from collections import defaultdict
 from typing import Literal, TypedDict
 
 import numpy as np
 
 from spacy_wsd.prediction.folded import FoldedModel
-from spacy_wsd.prediction.table import Evidence
+from spacy_wsd.prediction.weights import LOGIT, Source
 from spacy_wsd.text.contexts import MentionBatch
 from spacy_wsd.text.cues import DocSource
-from spacy_wsd.text.features import PLACES
+from spacy_wsd.text.features import PLACES, Features, Kind, details_of, kinds_of
 from spacy_wsd.text.finder import Found
+from spacy_wsd.text.terms import Term
 from spacy_wsd.text.words import Words
 
-Kind = Literal["cue", "word", "neighbour", "spelling", "definition", "prior"]
+ReasonKind = Literal["cue", "word", "neighbour", "spelling", "definition", "prior"]
 
 
 class Reason(TypedDict):
     """A part of the log-odds of the top sense against the next.
 
     `sense` is the one of those two that it speaks for, and `weight` is positive for the top one.
+    `source` is "glossary", "notes" or "teaching".
     """
 
-    kind: Kind
+    kind: ReasonKind
     text: str
     sense: str
     weight: float
+    source: str
 
 
 def explain(model: FoldedModel, words: Words, mention: Found, docs: DocSource) -> list[Reason]:
     """The reasons for one mention's top sense, strongest first. One sense alone needs none."""
-    term, _, evidence = next(model.evidence(words, [mention], docs))
+    term, table = model.lexicon[mention.term], model.table
     if len(term.senses) < 2:
         return []
-    table = model.tables[term.name]
+    batch, terms = MentionBatch.from_found(words, [mention]), np.array([model.indices[term.name]])
+    evidence = model.evidence(batch, terms, docs)
     prediction = table.predict(evidence)
     best, second = np.argsort(-prediction.probabilities[0], kind="stable")[:2]
-    if prediction.is_overruled[0]:
-        evidence = evidence._replace(rows=evidence.near_rows, cues=evidence.near_cues)
-    contrast = np.zeros(len(table.biases))
-    contrast[[best, second]] = 1, -1
+    entries = evidence.near if prediction.is_overruled[0] else evidence.entries
 
-    weights = table.weights_of(evidence.rows.indices, evidence.rows.shape[1]) @ contrast
-    features = _describe(model, words, mention, evidence)
-    parts: dict[tuple[Kind, str], float] = {("prior", ""): float(table.biases @ contrast)}
-    for feature, weight in zip(features, weights * evidence.rows.data, strict=True):
-        parts[feature] = parts.get(feature, 0) + weight
-    for cue, weight in zip(term.cues, table.cue_weights @ contrast * evidence.cues[0], strict=True):
-        parts["cue", str(cue)] = parts.get(("cue", str(cue)), 0) + weight
+    pairs, weights = table.weights.apply(terms, entries)
+    slots = table.weights.slots[weights]
+    signs = (slots == 2 * best + LOGIT).astype(float) - (slots == 2 * second + LOGIT)
+    shares = signs * entries.values[pairs] * table.weights.values[weights]
+    labels = _describe(entries.features[pairs], batch, term)
+    parts: dict[tuple[ReasonKind, str, Source], float] = defaultdict(float)
+    for label, source, share in zip(labels, table.weights.sources[weights], shares, strict=True):
+        parts[(*label, Source(source))] += share
+    biases = table.of_term(terms[0]).biases[:, LOGIT]
+    parts["prior", "", Source.TEACHING] += biases[best] - biases[second]
     if (defined := prediction.definition_weights[0]).any():
-        parts["definition", term.senses[defined.argmax()].name] = defined[best] - defined[second]
+        name = term.senses[defined.argmax()].name
+        parts["definition", name, Source.NOTES] = defined[best] - defined[second]
     return [
-        Reason(kind=kind, text=text, sense=term.senses[best if w > 0 else second].name, weight=w)
-        for (kind, text), weight in sorted(parts.items(), key=lambda part: -abs(part[1]))
-        if (w := float(weight))
+        Reason(
+            kind=kind,
+            text=text,
+            sense=term.senses[best if weight > 0 else second].name,
+            weight=float(weight),
+            source=source.name.lower(),
+        )
+        for (kind, text, source), weight in sorted(parts.items(), key=lambda part: -abs(part[1]))
+        if weight
     ]
 
 
-def _describe(
-    model: FoldedModel, words: Words, mention: Found, evidence: Evidence
-) -> list[tuple[Kind, str]]:
-    """Name each of the mention's features, by the words of its own note."""
-    vocabulary = model.extractor.vocabulary
-    batch = MentionBatch.from_found(words, [mention])
+def _describe(features: Features, batch: MentionBatch, term: Term) -> list[tuple[ReasonKind, str]]:
+    """Name each of a mention's features, by the words of its own note."""
+    words = batch.words
     pieces = np.arange(batch.lefts[0], batch.rights[0])
     pieces = pieces[np.argsort(-np.abs(pieces - batch.firsts[0]))]
-    nearest = dict(zip(vocabulary.ids(words, pieces).tolist(), pieces.tolist(), strict=True))
-    placed = batch.pieces_at(PLACES)[0]
-    features: list[tuple[Kind, str]] = []
-    for column in evidence.rows.indices.tolist():
-        block, word = divmod(column, max(len(vocabulary), 1))
-        if column < len(vocabulary):
-            features.append(("word", words.slice(nearest[word], nearest[word] + 1)))
-        elif len(vocabulary) and block <= len(PLACES) and PLACES[block - 1]:
-            features.append(("neighbour", words.slice(placed[block - 1], placed[block - 1] + 1)))
-        else:
-            features.append(("spelling", words.slice(batch.firsts[0], batch.stops[0])))
-    return features
+    nearest = {
+        kind: dict(zip(hashes[pieces].tolist(), pieces.tolist(), strict=True))
+        for kind, hashes in ((Kind.WORD, words.keys), (Kind.STEM, words.stems))
+    }
+    placed = {
+        kind + i: piece
+        for kind in (Kind.PLACED_WORD, Kind.PLACED_STEM)
+        for i, piece in enumerate(batch.pieces_at(PLACES)[0].tolist())
+        if PLACES[i]
+    }
+
+    def describe(kind: Kind, detail: int) -> tuple[ReasonKind, str]:
+        if kind in nearest:
+            return "word", words.slice(nearest[kind][detail], nearest[kind][detail] + 1)
+        if kind in placed:
+            return "neighbour", words.slice(placed[kind], placed[kind] + 1) * (placed[kind] >= 0)
+        if kind in (Kind.CUE, Kind.NEAR_CUE):
+            return "cue", str(term.cues[detail])
+        if kind == Kind.ALWAYS:
+            return "prior", ""
+        return "spelling", words.slice(batch.firsts[0], batch.stops[0])
+
+    return list(map(describe, kinds_of(features).tolist(), details_of(features).tolist()))

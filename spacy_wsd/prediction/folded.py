@@ -1,144 +1,160 @@
-"""A trained model: a table of weights for each term, and what is needed to apply them."""
+"""A model as a pipeline holds it: the table, and what is needed to apply it to notes."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, partial
-from itertools import pairwise
+from collections.abc import Collection, Sequence
+from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
-from spacy_wsd.model.recipe import Recipe
-from spacy_wsd.prediction.evidence import cue_matrices, make_evidence
+from spacy_wsd.prediction.evidence import ContextSet
 from spacy_wsd.prediction.table import Evidence, Prediction, Table
-from spacy_wsd.text.contexts import MentionBatch
-from spacy_wsd.text.cues import CueFinder, CueHits, DocSource
-from spacy_wsd.text.definitions import DefinitionReader
-from spacy_wsd.text.features import NEAR, Extractor, Vocabulary
+from spacy_wsd.text.contexts import Context, MentionBatch, definitions_of
+from spacy_wsd.text.cues import CueFinder, DocSource
+from spacy_wsd.text.definitions import NO_DEFINITIONS, UNDEFINED, DefinitionReader, Definitions
+from spacy_wsd.text.extractors import Extractor
+from spacy_wsd.text.features import NEAR, NO_ENTRIES, Entries
 from spacy_wsd.text.finder import Found, MentionFinder
-from spacy_wsd.text.records import NONE, Mention, Status
-from spacy_wsd.text.terms import Lexicon, Term
-from spacy_wsd.text.words import Words
+from spacy_wsd.text.private import PrivatePipeline
+from spacy_wsd.text.records import NONE, Mention
+from spacy_wsd.text.stems import REACH, read_stems
+from spacy_wsd.text.terms import Lexicon
+from spacy_wsd.text.words import Ints, Words
 
-_TIE = 1e-4
 #: Scores are rounded, since their last bits depend on which notes share a batch.
 _DIGITS = 10
 
 
-def statuses(prediction: Prediction, term: Term, threshold: float) -> list[Status]:
-    """The status of each mention.
-
-    threshold: The least probability of the top sense. Unlike a margin, that means the same with
-        two senses as with five.
-    """
-    ordered = np.sort(prediction.probabilities, axis=1)
-    is_sure = ordered[:, -1] >= threshold
-    if len(term.senses) > 1:
-        is_sure &= ordered[:, -1] - ordered[:, -2] > _TIE
-    is_none = np.array([name == NONE for name in term.sense_names])
-    says_none = is_none[prediction.probabilities.argmax(axis=1)]
-    codes = np.where(prediction.familiarity < 0, 3, is_sure * (1 + says_none))
-    names: list[Status] = ["unsure", "ok", "not_term", "unfamiliar"]
-    return [names[code] for code in codes.tolist()]
-
-
 class FoldedModel:
-    """All that prediction needs. It knows words only by their hashes.
+    """All that prediction needs. It knows the words of notes only by their hashes.
 
     lexicon: The terms, senses and cues that it was fitted with.
-    tables: One for each of those terms, by name.
+    table: The scores of those terms, in the same order.
+    stop_words: Those of the notes' language.
     """
 
     def __init__(
-        self, lexicon: Lexicon, vocabulary: Vocabulary, tables: Mapping[str, Table], recipe: Recipe
+        self, lexicon: Lexicon, extractor: Extractor, table: Table, stop_words: Collection[str]
     ) -> None:
         self.lexicon = lexicon
-        self.tables = tables
-        self.recipe = recipe
-        self.extractor = Extractor(vocabulary, by_nearness=not recipe.is_paper)
-        self.finder = MentionFinder(lexicon)
-        self._terms = list(lexicon)
-        self._indices = {term.name: i for i, term in enumerate(self._terms)}
-        self._cues = CueFinder(self._terms)
-        self._definitions = [DefinitionReader(term.sense_names) for term in self._terms]
+        self.extractor = extractor
+        self.table = table
+        self.stop_words = stop_words
+        self.terms = list(lexicon)
+        self.indices = {term.name: i for i, term in enumerate(self.terms)}
+        self._readers: dict[int, DefinitionReader] = {}
 
     def __reduce__(self) -> tuple:
-        return FoldedModel, (self.lexicon, self.extractor.vocabulary, self.tables, self.recipe)
+        return FoldedModel, (self.lexicon, self.extractor, self.table, self.stop_words)
+
+    @cached_property
+    def finder(self) -> MentionFinder:
+        return MentionFinder(self.terms, self.stop_words)
+
+    def table_of(self, term: str) -> Table:
+        """The table of one term alone."""
+        return self.table.of_term(self.indices[term])
+
+    def predict(
+        self, term: str, contexts: Sequence[Context], pipeline: PrivatePipeline
+    ) -> Prediction:
+        """What the model makes of some contexts of one term."""
+        read = ContextSet(contexts, self.extractor, pipeline)
+        return read.predict(self.table_of(term), self.lexicon[term])
 
     def disambiguate(
         self, words: Words, found: Sequence[Found], docs: DocSource, threshold: float
     ) -> list[list[Mention]]:
         """The mentions of each text. One of a term that was never learnt is `unfamiliar`."""
-        offsets = words.text_starts.tolist()
-        mentions: list[Mention] = [
-            {
+        text, offsets = words.text, words.text_starts.tolist()
+        by_text: list[list[Mention]] = [[] for _ in offsets[1:]]
+        doubtful = []
+        only_senses, indices = self._only_senses, self.indices
+        for (t, start, end, term, _), definitions in zip(
+            found, definitions_of(words, found), strict=True
+        ):
+            mention: Mention = {
                 "start": start,
                 "end": end,
-                "text": words.text[offsets[text] + start : offsets[text] + end],
+                "text": text[offsets[t] + start : offsets[t] + end],
                 "term": term,
                 "sense": None,
                 "kb_id": None,
                 "status": "unfamiliar",
                 "scores": {},
             }
-            for text, start, end, term, _ in found
-        ]
-        for term, indices, evidence in self.evidence(words, found, docs):
-            prediction = self.tables[term.name].predict(evidence)
-            names = term.sense_names
-            for i, status, best, scores in zip(
-                indices,
-                statuses(prediction, term, threshold),
-                prediction.probabilities.argmax(axis=1).tolist(),
-                prediction.probabilities.round(_DIGITS).tolist(),
-                strict=True,
-            ):
-                mention = mentions[i]
-                mention["status"] = status
-                mention["scores"] = dict(zip(names, scores, strict=True))
-                if status == "ok":
-                    mention["sense"] = names[best]
-                    mention["kb_id"] = term.senses[best].kb_id or None
-        by_text: list[list[Mention]] = [[] for _ in offsets[1:]]
-        for place, mention in zip(found, mentions, strict=True):
-            by_text[place.text].append(mention)
+            by_text[t].append(mention)
+            if definitions is NO_DEFINITIONS and (only := only_senses.get(term)):
+                mention["sense"], mention["kb_id"] = only
+                mention["status"], mention["scores"][only[0]] = "ok", 1.0
+            elif term in indices:
+                doubtful.append((mention, definitions, (t, start, end, indices[term])))
+        if doubtful:
+            mentions, all_definitions, places = zip(*doubtful, strict=True)
+            texts, starts, ends, terms = np.array(places).T
+            batch = MentionBatch(words, texts, starts, ends, list(all_definitions))
+            prediction = self.table.predict(self.evidence(batch, terms, docs))
+            self._fill_in(mentions, terms, prediction, threshold)
         return by_text
 
-    def evidence(
-        self, words: Words, found: Sequence[Found], docs: DocSource
-    ) -> Iterator[tuple[Term, list[int], Evidence]]:
-        """Yield each term that is mentioned, the indices of its mentions, and their evidence."""
-        all_terms = np.array([self._indices.get(mention.term, -1) for mention in found], np.intp)
-        order = np.argsort(all_terms, kind="stable")[np.sum(all_terms < 0) :]
-        if not len(order):
-            return
-        terms = all_terms[order]
-        batch = MentionBatch.from_found(words, [found[i] for i in order.tolist()])
-        rows = self.extractor.rows(batch)
-        # The near context is weighed only against a definition.
-        near_rows = cache(partial(self.extractor.rows, batch, reach=NEAR))
-        hits = self._cues.find(batch, terms, docs)
-        bounds = [*np.flatnonzero(np.diff(terms, prepend=-1)).tolist(), len(terms)]
-        hit_bounds = np.searchsorted(hits.mentions, bounds).tolist()
-        for j, (start, end) in enumerate(pairwise(bounds)):
-            term = self._terms[terms[start]]
-            own = CueHits._make(column[hit_bounds[j] : hit_bounds[j + 1]] for column in hits)
-            own = own._replace(mentions=own.mentions - start)
-            senses = self._definitions[terms[start]].read(batch.definitions[start:end])
-            own_rows = _slice(rows, start, end)
-            is_defined = any(defined >= 0 for _, defined in senses)
-            evidence = make_evidence(
-                self.extractor,
-                own_rows,
-                _slice(near_rows(), start, end) if is_defined else own_rows,
-                cue_matrices(own, (end - start, len(term.cues))),
-                senses,
-                batch.rights[start:end] - batch.lefts[start:end],
-            )
-            yield term, order[start:end].tolist(), evidence
+    def evidence(self, batch: MentionBatch, terms: Ints, docs: DocSource) -> Evidence:
+        """All that the table reads of some mentions, given the index of each one's term."""
+        senses = np.full((len(batch), 2), UNDEFINED)
+        for i, definitions in enumerate(batch.definitions):
+            if definitions is not NO_DEFINITIONS and self.extractor.reads_definitions:
+                senses[i] = self._defined_senses(int(terms[i]), definitions)
+        defines, defined = senses.T
+        entries, near = self._entries(batch, terms, None), [NO_ENTRIES]
+        if len(at := (defined >= 0).nonzero()[0]):
+            near = [part.of(at) for part in self._entries(batch.take(at), terms[at], NEAR)]
+        if len((hits := self._cues.find(batch, terms, docs)).cues):
+            entries.append(self.extractor.cue_entries(hits))
+            near.append(self.extractor.cue_entries(hits, reach=NEAR))
+        sizes = batch.rights - batch.lefts
+        return Evidence(terms, Entries.join(entries), Entries.join(near), defines, defined, sizes)
 
+    def _entries(self, batch: MentionBatch, terms: Ints, reach: int | None) -> list[Entries]:
+        """Each kind of feature, for just the mentions whose term has weights for it."""
+        extractor, parts = self.extractor, []
+        readers = (
+            lambda some: extractor.entries(extractor.rows(some, reach=reach)),
+            lambda some: read_stems(some, extractor.stems, reach or REACH),
+        )
+        for read, is_read in zip(readers, self.table.reads.take(terms, axis=1), strict=True):
+            if len(at := is_read.nonzero()[0]):
+                parts.append(read(batch) if len(at) == len(batch) else read(batch.take(at)).of(at))
+        return parts
 
-def _slice(rows: sparse.csr_array, start: int, end: int) -> sparse.csr_array:
-    """`rows[start:end]`, without a copy."""
-    first, last = rows.indptr[start], rows.indptr[end]
-    parts = rows.data[first:last], rows.indices[first:last], rows.indptr[start : end + 1] - first
-    return sparse.csr_array(parts, shape=(end - start, rows.shape[1]))
+    def _fill_in(
+        self, mentions: Sequence[Mention], terms: Ints, prediction: Prediction, threshold: float
+    ) -> None:
+        for mention, term, status, best, scores in zip(
+            mentions,
+            terms.tolist(),
+            prediction.statuses(threshold),
+            prediction.probabilities.argmax(axis=1).tolist(),
+            prediction.probabilities.round(_DIGITS).tolist(),
+            strict=True,
+        ):
+            mention["status"] = status
+            mention["scores"] = dict(zip(self.table.outputs[term].senses, scores, strict=False))
+            if status == "ok":
+                sense = self.terms[term].senses[best]
+                mention["sense"], mention["kb_id"] = sense.name, sense.kb_id or None
+
+    def _defined_senses(self, term: int, definitions: Definitions) -> tuple[int, int]:
+        if term not in self._readers:
+            self._readers[term] = DefinitionReader(self.terms[term])
+        return self._readers[term].read(definitions)
+
+    @cached_property
+    def _cues(self) -> CueFinder:
+        return CueFinder(self.terms)
+
+    @cached_property
+    def _only_senses(self) -> dict[str, tuple[str, str | None]]:
+        """The name and `kb_id` of the sense of each term whose context need not be read."""
+        is_read = np.logical_or(*self.table.reads).tolist()
+        return {
+            term.name: (term.senses[0].name, term.senses[0].kb_id or None)
+            for term, outputs, reads in zip(self.terms, self.table.outputs, is_read, strict=True)
+            if outputs.size == 1 and not reads and not term.cues and term.senses[0].name != NONE
+        }

@@ -1,124 +1,216 @@
-"""A term's folded model: one weight for each feature and sense."""
+"""The folded table: linear scores for the senses of any number of terms."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from spacy_wsd.model.loss import Floats, softmax
+from spacy_wsd.model.loss import Floats
+from spacy_wsd.prediction.weights import FAMILIARITY, LOGIT, NO_WEIGHTS, Weights
+from spacy_wsd.text.definitions import UNDEFINED, UNLISTED
+from spacy_wsd.text.features import FEATURE_BITS, Entries, Kind, kinds_of
+from spacy_wsd.text.records import NONE, Status
+from spacy_wsd.text.terms import Term
+from spacy_wsd.text.words import Ints
 
 #: What a definition adds to its sense's logit: for the mention in it, and for the note's others.
 OWN_DEFINITION = 10.0
 NOTE_DEFINITION = 4.0
 #: The near context overrules a definition if it favours another sense by this much.
 _OVERRULING_GAP = 2.0
+#: A mention is unfamiliar once the rivals of its term's senses have this much of the probability.
+_RIVALS_SHARE = 0.3
 _LEAST_ASKED = 0.25
+_TIE = 1e-4
+_STATUSES: list[Status] = ["unsure", "ok", "not_term", "unfamiliar"]
 
 
 class Evidence(NamedTuple):
-    """All that is known of some mentions of one term.
+    """All that is known of some mentions.
 
-    rows, near_rows (n_mentions, n_columns): The features of the whole and of the near context.
-    cues, near_cues (n_mentions, n_cues): How much each cue counts; 0 if it does not fire.
+    terms (n_mentions,): The index of each one's term in the table.
+    entries: The features of the contexts.
+    near: The features of the near contexts, of those mentions whose note defines a sense.
     defines, defined (n_mentions,): The sense that the mention defines, and the one that its note
-        defines elsewhere, or -1.
+        defines elsewhere; or UNDEFINED, or UNLISTED.
     sizes (n_mentions,): The number of pieces in each context.
     """
 
-    rows: sparse.csr_array
-    near_rows: sparse.csr_array
-    cues: Floats
-    near_cues: Floats
-    defines: NDArray[np.intp]
-    defined: NDArray[np.intp]
-    sizes: NDArray[np.intp]
+    terms: Ints
+    entries: Entries
+    near: Entries
+    defines: Ints
+    defined: Ints
+    sizes: Ints
 
 
 class Prediction(NamedTuple):
-    """What a table makes of some mentions.
+    """What a table makes of some mentions. Terms with fewer senses than others are padded.
 
-    probabilities (n_mentions, n_senses)
-    familiarity (n_mentions,): Below 0, the context fits no known sense.
+    probabilities (n_mentions, n_senses): Over the listed senses.
+    familiarity (n_mentions,): Below 0, the context fits no listed sense.
+    rivals (n_mentions,): The index of the rival that beats every listed sense, or -1.
+    says_none (n_mentions,): Whether the top sense is NONE.
     is_overruled (n_mentions,): Whether the near context alone decided, against a definition.
     definition_weights (n_mentions, n_senses): What definitions added to the logits.
     """
 
     probabilities: Floats
     familiarity: Floats
+    rivals: Ints
+    says_none: NDArray[np.bool_]
     is_overruled: NDArray[np.bool_]
     definition_weights: Floats
+
+    def statuses(self, threshold: float) -> list[Status]:
+        """The status of each mention.
+
+        threshold: The least probability of the top sense. Unlike a margin, that means the same
+            with two senses as with five.
+        """
+        ordered = np.sort(self.probabilities, axis=1)
+        is_sure = ordered[:, -1] >= threshold
+        if ordered.shape[1] > 1:
+            is_sure &= ordered[:, -1] - ordered[:, -2] > _TIE
+        codes = np.where(self.familiarity < 0, 3, is_sure * (1 + self.says_none))
+        return [_STATUSES[code] for code in codes.tolist()]
+
+
+class Outputs(NamedTuple):
+    """What one term has scores for: its listed senses, and then their rivals.
+
+    rivals: Their names. The empty name stands for any sense that nobody has thought of.
+    is_informed: Whether the table tells each listed sense's contexts from others.
+    usual_size: The median size of the contexts that familiarity was learnt from.
+    """
+
+    senses: Sequence[str]
+    rivals: Sequence[str]
+    is_informed: Sequence[bool]
+    usual_size: float = 1.0
+
+    @property
+    def size(self) -> int:
+        return len(self.senses) + len(self.rivals)
 
 
 @dataclass(frozen=True)
 class Table:
-    """Linear scores for one term: a logit for each sense, then a familiarity for each.
+    """A logit and a familiarity for each output of each term.
 
-    columns (n_kept,): The sorted feature columns that have weights.
-    weights (n_kept, 2 * n_senses)
-    biases (2 * n_senses,)
-    cue_weights (n_cues, 2 * n_senses)
-    usual_size (): The median size of the pool's contexts.
+    biases (n_outputs, 2): For the outputs of all terms, in order.
     """
 
-    columns: NDArray[np.integer]
-    weights: Floats
+    outputs: Sequence[Outputs]
     biases: Floats
-    cue_weights: Floats
-    usual_size: Floats
+    weights: Weights
 
-    @property
-    def n_senses(self) -> int:
-        return len(self.biases) // 2
+    @classmethod
+    def blank(cls, term: Term) -> "Table":
+        """The table of one term, of which nothing is known."""
+        outputs = Outputs(term.sense_names, [], [False] * len(term.senses))
+        return cls([outputs], np.zeros((outputs.size, 2)), NO_WEIGHTS)
+
+    @classmethod
+    def stack(cls, tables: Sequence["Table"]) -> "Table":
+        """The table of several terms, from one for each."""
+        outputs = [*chain.from_iterable(table.outputs for table in tables)]
+        biases = np.concatenate([np.zeros((0, 2)), *(table.biases for table in tables)])
+        return cls(outputs, biases, Weights.stack([table.weights for table in tables]))
+
+    def of_term(self, term: int) -> "Table":
+        """The table of one term alone."""
+        first, size = self._layout[term, :2]
+        biases = self.biases[first : first + size]
+        return Table([self.outputs[term]], biases, self.weights.of_term(term))
+
+    @cached_property
+    def reads(self) -> NDArray[np.bool_]:
+        """Whether each term has weights for the site's words, and for stems: (2, n_terms)."""
+        kinds, terms = kinds_of(self.weights.keys), self.weights.keys >> FEATURE_BITS
+        reads = np.zeros((2, len(self.outputs)), bool)
+        reads[0, terms[kinds <= Kind.LETTER_CASE]] = reads[1, terms[kinds >= Kind.STEM]] = True
+        return reads
+
+    def scores(self, terms: Ints, entries: Entries) -> tuple[Floats, Floats]:
+        """What some features add to each score, and the biases.
+
+        RETURNS (n_mentions, n_outputs, 2): Both. The biases are padded with minus infinity.
+        """
+        firsts, sizes = self._layout.take(terms, axis=0).T[:2]
+        outputs = np.arange(sizes.max(initial=self.outputs[0].size * (len(self.outputs) == 1)))
+        at = np.where(outputs < sizes[:, None], firsts[:, None] + outputs, -1)
+        biases = self._padded_biases.take(at, axis=0)
+        pairs, weights = self.weights.apply(terms, entries)
+        cells = entries.mentions.take(pairs) * (2 * len(outputs)) + self.weights.slots.take(weights)
+        parts = entries.values.take(pairs).astype(float) * self.weights.values.take(weights)
+        sums = np.bincount(cells, parts, biases.size).astype(float, copy=False)
+        return sums.reshape(biases.shape), biases
 
     def predict(self, evidence: Evidence) -> Prediction:
         """Weigh the evidence."""
-        k, everyone = self.n_senses, np.arange(len(evidence.defines))
-        scores = self._scores(evidence.rows, evidence.cues)
-        is_overruled = np.zeros(len(everyone), bool)
-        added = np.zeros((len(everyone), k))
-        defined = np.where(evidence.defines >= 0, evidence.defines, evidence.defined)
-        if (defined >= 0).any():
-            near = self._scores(evidence.near_rows, evidence.near_cues)
-            logits = near[:, :k] - self.biases[:k]
-            is_overruled = logits.max(axis=1) - logits[everyone, defined] > _OVERRULING_GAP
-            is_overruled &= (defined >= 0) & (evidence.defines < 0)
-            scores[is_overruled] = near[is_overruled]
-            at = np.flatnonzero((defined >= 0) & ~is_overruled)
+        everyone = np.arange(len(evidence.terms))
+        n_listed, none = self._layout.take(evidence.terms, axis=0).T[2:]
+        sums, biases = self.scores(evidence.terms, evidence.entries)
+        is_listed = np.arange(sums.shape[1]) < n_listed[:, None]
+        is_overruled, added = np.zeros(len(everyone), bool), np.zeros(is_listed.shape)
+        defined = np.where(evidence.defines == UNDEFINED, evidence.defined, evidence.defines)
+        if len(at := (defined >= 0).nonzero()[0]):
+            near = self.scores(evidence.terms, evidence.near)[0][at]
+            logits = np.where(is_listed[at], near[..., LOGIT], -np.inf)
+            gaps = logits.max(axis=1) - logits[np.arange(len(at)), defined[at]]
             is_own = evidence.defines[at] >= 0
-            added[at, defined[at]] = np.where(is_own, OWN_DEFINITION, NOTE_DEFINITION)
-            scores += np.tile(added, 2)
-        best = scores[:, :k].argmax(axis=1)
+            is_overruled[at] = gives_way = (gaps > _OVERRULING_GAP) & ~is_own
+            sums[at[gives_way]] = near[gives_way]
+            added[at, defined[at]] = np.where(is_own, OWN_DEFINITION, NOTE_DEFINITION) * ~gives_way
+            sums += added[..., None]
+
+        # The softmax is written out, since scipy's would add a tenth to the time of one sentence.
+        logits = sums[..., LOGIT] + biases[..., LOGIT]
+        listed = np.where(is_listed, logits, -np.inf)
+        best, top = listed.argmax(axis=1), logits.argmax(axis=1)
+        odds = np.exp(np.minimum(logits - listed[everyone, best, None], 100))
+        probabilities = odds * is_listed
+        totals = probabilities.sum(axis=1)
+        probabilities /= totals[:, None]
+
         # A short context has fewer words to be familiar with, so less is asked of it.
-        asked = np.sqrt(evidence.sizes / self.usual_size).clip(_LEAST_ASKED, 1)
-        familiarity = scores[everyone, k + best] - (1 - asked) * self.biases[k + best]
-        return Prediction(softmax(scores[:, :k]), familiarity, is_overruled, added)
-
-    def weights_of(self, columns: NDArray[np.integer], n_columns: int) -> Floats:
-        """The weights of some feature columns, and zeros for those that have none."""
-        slots = np.zeros(n_columns, np.int32)
-        slots[self.columns] = np.arange(1, len(self.columns) + 1)
-        return self._padded.take(slots.take(columns), axis=0)
-
-    def pruned(self, typical_values: Floats, n_kept: int) -> "Table":
-        """Keep the columns that move the scores most, at half precision.
-
-        typical_values (len(columns),): The root mean square of each column's value.
-        """
-        effects = np.abs(self.weights).max(axis=1, initial=0) * typical_values
-        kept = np.sort(np.argsort(-effects, kind="stable")[: min(n_kept, np.sum(effects > 0))])
-        columns, weights = self.columns[kept].astype(np.int32), self.weights[kept]
-        return replace(self, columns=columns, weights=weights.astype(np.float16))
+        usual_sizes = self._usual_sizes.take(evidence.terms)
+        asked = np.minimum(np.maximum(np.sqrt(evidence.sizes / usual_sizes), _LEAST_ASKED), 1)
+        familiarity = (
+            sums[everyone, best, FAMILIARITY] + asked * biases[everyone, best, FAMILIARITY]
+        )
+        rivals_shares = np.where(defined == UNLISTED, 1, 1 - totals / odds.sum(axis=1))
+        familiarity = np.minimum(familiarity, 1 - rivals_shares / _RIVALS_SHARE)
+        width = n_listed.max(initial=len(self.outputs[0].senses) * (len(self.outputs) == 1))
+        return Prediction(
+            probabilities[:, :width],
+            familiarity,
+            np.maximum(top - n_listed, -1),
+            best == none,
+            is_overruled,
+            added[:, :width],
+        )
 
     @cached_property
-    def _padded(self) -> Floats:
-        """A row of zeros, then the weights, at the precision that sums are taken in."""
-        return np.vstack([np.zeros_like(self.biases), self.weights], dtype=float)
+    def _layout(self) -> Ints:
+        """Each term's first output, number of outputs, number of senses, and index of NONE."""
+        rows = [
+            (0, each.size, len(each.senses), each.senses.index(NONE) if NONE in each.senses else -1)
+            for each in self.outputs
+        ]
+        layout = np.array(rows, np.intp).reshape(-1, 4)
+        layout[1:, 0] = layout[:-1, 1].cumsum()
+        return layout
 
-    def _scores(self, rows: sparse.csr_array, cues: Floats) -> Floats:
-        weights = self.weights_of(rows.indices, rows.shape[1])
-        entries = (rows.data, np.arange(rows.nnz, dtype=rows.indptr.dtype), rows.indptr)
-        sums = sparse.csr_array(entries, shape=(rows.shape[0], rows.nnz)) @ weights
-        return sums + cues @ self.cue_weights + self.biases
+    @cached_property
+    def _usual_sizes(self) -> Floats:
+        return np.array([each.usual_size for each in self.outputs], float)
+
+    @cached_property
+    def _padded_biases(self) -> Floats:
+        return np.append(self.biases, [[-np.inf, 0]], axis=0)

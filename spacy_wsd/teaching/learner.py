@@ -1,6 +1,7 @@
 """The active learner."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
+import json
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, MutableMapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,6 @@ from spacy.language import Language
 
 from spacy_wsd.formats.files import StrPath
 from spacy_wsd.formats.records import as_records
-from spacy_wsd.model.recipe import Recipe
 from spacy_wsd.pipeline.loading import ensure_component, find_component
 from spacy_wsd.pipeline.saving import check_destination, save
 from spacy_wsd.teaching.asking.asker import Asker
@@ -22,14 +22,15 @@ from spacy_wsd.teaching.workspace.base import copy_with_component, get_base, put
 from spacy_wsd.teaching.workspace.file import Workspace, check_new
 from spacy_wsd.teaching.workspace.log import Log
 from spacy_wsd.teaching.workspace.store import MemoryStore, WorkspaceStore
-from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.records import Record
 from spacy_wsd.text.terms import Lexicon
-from spacy_wsd.training.background import Background, learn_background
+from spacy_wsd.training.background import Background
+from spacy_wsd.training.fitting import Fitted, Trainer
 from spacy_wsd.training.learner import TermLearner
 from spacy_wsd.training.report import Report, make_report
 from spacy_wsd.training.sample import Sample, read_sample
 
+_PRIOR = "prior"
 _Reader = Callable[[Language], tuple[Sample, Background | None]]
 
 
@@ -53,23 +54,25 @@ class ActiveLearner:
         path: StrPath | None = None,
         *,
         who: str | None = None,
+        resume: bool = False,
     ) -> None:
         """Read notes, and get ready to ask about them.
 
-        nlp (Language): A pipeline whose `informed_wsd` component has senses. It is copied.
+        nlp (Language): A pipeline whose `informed_wsd` component has senses, or none for the
+            glossary's. It is copied.
         records (Iterable[str | dict | Doc]): The notes. Their labels count as answers.
         path (str | Path | None): A new workspace file. Without one, all stays in memory.
         who (str | None): The expert's name, kept with each action. By default, the login name.
+        resume (bool): Whether what the component has learnt is the prior.
         """
 
         def read(base: Language) -> tuple[Sample, Background]:
             wsd = ensure_component(base)
-            sample = read_sample(
-                as_records(records, wsd.spans_key), wsd.lexicon, wsd.private_pipeline
-            )
-            return sample, learn_background(sample, wsd.recipe)
+            trainer = wsd.trainer(resume=resume)
+            sample = trainer.read(as_records(records, wsd.spans_key), wsd.lexicon)
+            return sample, trainer.learn_background(sample)
 
-        self._create(copy_with_component(nlp), read, path, who)
+        self._create(copy_with_component(nlp), read, path, who, resume)
 
     @classmethod
     def open(
@@ -82,7 +85,12 @@ class ActiveLearner:
         learner, workspace = cls.__new__(cls), Workspace.open(Path(path))
         if read_only:
             workspace.detach()
-        learner._attach(get_base(workspace), workspace, who, bool(workspace.get("audits only")))
+        base, audits_only = get_base(workspace), bool(workspace.get("audits only"))
+        # A workspace from before the glossary goes on without it, and so keeps its results.
+        prior = json.loads(workspace.get(_PRIOR) or "null")
+        trainer = ensure_component(base).trainer(resume=bool(prior and prior["resume"]))
+        trainer = trainer if prior else replace(trainer, uses_glossary=False)
+        learner._attach(base, workspace, who, audits_only, trainer)
         return learner
 
     @classmethod
@@ -115,18 +123,19 @@ class ActiveLearner:
         nlp: Language,
         sample: Sample,
         background: Background,
-        recipe: Recipe | None = None,
+        trainer: Trainer | None = None,
         *,
         learners: MutableMapping[str, TermLearner] | None = None,
     ) -> "ActiveLearner":
         """Start in memory from notes that were read already. This is cheap, and copies nothing.
 
-        nlp (Language): If it has the component, all learners share its private tokenizer.
-        recipe (Recipe | None): By default, that of the component's method.
+        nlp (Language): A pipeline with the component, whose private tokenizer all learners share.
+        trainer (Trainer | None): By default, the component's.
         learners (dict | None): Learners that are given one dict prepare each pool only once.
         """
         learner = cls.__new__(cls)
-        learner._attach(nlp, MemoryStore(), None, False, recipe, learners)
+        trainer = trainer or ensure_component(nlp).trainer()
+        learner._attach(nlp, MemoryStore(), None, False, trainer, learners)
         intake.begin(learner._log, sample, background)
         return learner
 
@@ -146,17 +155,15 @@ class ActiveLearner:
 
         RETURNS (bool): False if nothing was new, as when the same notes are given again.
         """
-        return intake.add_notes(
-            self._log, self._models.pipeline, self._models.recipe, self._checked(records)
-        )
+        return intake.add_notes(self._log, self._models.trainer, self._checked(records))
 
     def add_senses(self, rows: Iterable[Mapping[str, Any]]) -> None:
         """Add rows of a senses table. New terms are looked for in the notes that were kept."""
-        intake.add_rows(self._log, self._models.pipeline, self._models.recipe, rows, ())
+        intake.add_rows(self._log, self._models.trainer, rows, ())
 
     def add_cues(self, rows: Iterable[Mapping[str, Any]]) -> None:
         """Add rows of a cue file. A cue that an expert has removed stays removed."""
-        intake.add_rows(self._log, self._models.pipeline, self._models.recipe, (), rows)
+        intake.add_rows(self._log, self._models.trainer, (), rows)
 
     def import_answers(
         self, records: Iterable[Any], *, who: str | None = None
@@ -175,30 +182,41 @@ class ActiveLearner:
                 self._built = revisions, with_model(self._base, self._models.folded())
             return self._built[1]
 
-    def save(self, path: StrPath) -> dict[str, list[str]]:
+    def save(self, path: StrPath, *, keep_cues: Collection[str] = ()) -> dict[str, list[str]]:
         """Save the pipeline as `spacy_wsd.save` does.
 
+        keep_cues (Collection[str]): Those of `withheld_cues` that are to be saved all the same.
         RETURNS (dict[str, list[str]]): By term, the cues that came from highlights. They are the
             only words of a note that are saved, so show them to the expert.
         """
         check_destination(Path(path))
         with self._log.reading():
-            model = self._models.folded()
+            model = self._models.folded(keep_cues)
         save(with_model(self._base, model), Path(path))
         cues = {t.name: [str(c) for c in t.cues if c.from_highlight] for t in model.lexicon}
         return {term: listed for term, listed in cues.items() if listed}
 
-    def training_report(self) -> Report:
+    def withheld_cues(self) -> dict[str, list[str]]:
+        """By term, the highlights that teach here but may name a patient, and so are not saved."""
+        with self._log.reading():
+            terms = [state.term for state in self._log.states.values() if state.term.cues]
+            cues = {
+                t.name: self._models.site.private_cues(t) for t in terms if not self.audits_only
+            }
+        return {term: list(map(str, withheld)) for term, withheld in cues.items() if withheld}
+
+    def training_report(self, *, keep_cues: Collection[str] = ()) -> Report:
         """What was seen and learnt of each term, as `train` prints it."""
         with self._log.reading():
-            store, model, pools = self._log.store, self._models.folded(), {}
+            store, pools, saved = self._log.store, {}, self._models.saved
+            fitted = Fitted.as_saved(saved) if saved else self._models.fitted(keep_cues)
             for name, state in self._log.states.items():
                 live = self._models.pool(name)
                 labels = state.labels(live.indices)
                 pools[name] = replace(store.pool(name), contexts=live.contexts, labels=labels)
-            sample = Sample(model.lexicon, pools, store.notes(), store.n_notes())
-            threshold = ensure_component(self.nlp).threshold
-            return make_report(sample, model, self._models.pipeline, threshold)
+            sample = Sample(fitted.model.lexicon, pools, store.notes(), store.n_notes())
+            threshold = ensure_component(self._base).threshold
+            return make_report(sample, fitted, self._models.pipeline, threshold)
 
     def close(self) -> None:
         """Let go of the workspace file. Every action was committed when it was made."""
@@ -216,7 +234,14 @@ class ActiveLearner:
         wsd = find_component(self._base)
         return as_records(records, wsd.spans_key) if wsd else as_records(records)
 
-    def _create(self, base: Language, read: _Reader, path: StrPath | None, who: str | None) -> None:
+    def _create(
+        self,
+        base: Language,
+        read: _Reader,
+        path: StrPath | None,
+        who: str | None,
+        resume: bool = False,
+    ) -> None:
         store: WorkspaceStore = MemoryStore()
         if path is None:
             sample, background = read(base)
@@ -229,9 +254,11 @@ class ActiveLearner:
                 base = get_base(draft)
                 sample, background = read(base)
                 draft.put("audits only", b"" if background else b"yes")
+                draft.put(_PRIOR, json.dumps({"resume": resume}).encode())
                 intake.begin(Log(draft, who), sample, background)
             store = Workspace.open(Path(path))
-        self._attach(base, store, who, background is None)
+        trainer = ensure_component(base).trainer(resume=resume)
+        self._attach(base, store, who, background is None, trainer)
 
     def _attach(
         self,
@@ -239,16 +266,13 @@ class ActiveLearner:
         store: WorkspaceStore,
         who: str | None,
         audits_only: bool,
-        recipe: Recipe | None = None,
+        trainer: Trainer,
         learners: MutableMapping[str, TermLearner] | None = None,
     ) -> None:
-        wsd = find_component(base)
-        pipeline = wsd.private_pipeline if wsd else PrivatePipeline(base)
-        recipe = recipe or (wsd.recipe if wsd else Recipe())
-        saved = wsd.fitted_model() if wsd and audits_only else None
+        saved = ensure_component(base).fitted_model() if audits_only else None
         self._base = base
         self._log = Log(store, who, audits_only)
-        self._models = Models(self._log, recipe, pipeline, saved, learners)
+        self._models = Models(self._log, trainer, saved, learners)
         self.audit = Audit(self._models)
 
         asker = self._asker = Asker(self._models)
@@ -256,7 +280,7 @@ class ActiveLearner:
         self.question_at, self.question_for = asker.question_at, asker.question_for
         self.fit, self.progress = asker.fit, asker.progress
 
-        actions = Actions(self._log, pipeline)
+        actions = Actions(self._log, trainer.pipeline)
         self.answer, self.skip, self.undo = actions.answer, actions.skip, actions.undo
         self.answers, self.answer_to = actions.answers, actions.answer_to
         self.history = actions.history

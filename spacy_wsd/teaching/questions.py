@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from spacy_wsd.errors import InputError
+from spacy_wsd.model.methods import Motive
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.definitions import Definitions
 
-#: Why a mention is shown: a thin margin, a context that fits no sense, an audit, or by request.
-QuestionReason = Literal["margin", "unfamiliar", "audit", "chosen"]
+#: Why a mention is shown: the method's motive, an audit, or by request.
+QuestionReason = Motive | Literal["audit", "chosen"]
 
 #: In an audit, the answer for a sense that is not listed. It counts as an error of the model.
 OTHER = "OTHER"

@@ -1,11 +1,13 @@
 """Mentions with the bounded stretch of text around them that decides their sense."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spacy_wsd.text.definitions import NO_DEFINITIONS, Definitions, find_definitions
 from spacy_wsd.text.finder import Found
@@ -13,6 +15,9 @@ from spacy_wsd.text.words import Ints, Words, ranges
 
 #: A context reaches this many words and symbols to each side of its mention, and no further.
 WINDOW = 200
+
+# The words up to this distance tell whether a mention stands in text that is typed in capitals.
+_SHOUTING_REACH, _SHOUTING_SHARE = 4, 0.75
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +51,7 @@ class MentionBatch:
     """Some mentions as arrays, each of shape (n_mentions,), over the `Words` of their texts.
 
     texts: The index of each one's text.
+    starts, ends: Its offsets there.
     firsts, stops: Its first piece, and the piece after its last.
     lefts, rights: The same for its whole context.
     """
@@ -57,8 +63,9 @@ class MentionBatch:
         self.texts = texts
         self.definitions = definitions
         text_firsts, text_stops = words.first_pieces[texts], words.first_pieces[texts + 1] - 1
-        self.firsts = np.searchsorted(words.ends, words.text_starts[texts] + starts, side="right")
-        self.stops = np.searchsorted(words.starts, words.text_starts[texts] + ends)
+        self.starts, self.ends = starts, ends
+        self.firsts = words.ends.searchsorted(words.text_starts[texts] + starts, side="right")
+        self.stops = words.starts.searchsorted(words.text_starts[texts] + ends)
         self.lefts = np.maximum(self.firsts - WINDOW, text_firsts)
         self.rights = np.minimum(self.stops + WINDOW, text_stops)
 
@@ -68,18 +75,8 @@ class MentionBatch:
     @classmethod
     def from_found(cls, words: Words, found: Sequence[Found]) -> "MentionBatch":
         """Batch mentions that were found in whole notes."""
-        by_text = defaultdict(list)
-        for i, mention in enumerate(found):
-            by_text[mention.text].append(i)
-        definitions = [NO_DEFINITIONS] * len(found)
-        bounds = words.text_starts.tolist()
-        for t, indices in by_text.items():
-            text = words.text[bounds[t] : bounds[t + 1] - 1]
-            offsets = [found[i][1:3] for i in indices]
-            for i, found_definitions in zip(indices, find_definitions(text, offsets), strict=True):
-                definitions[i] = found_definitions
         texts, starts, ends = np.array([m[:3] for m in found], np.intp).reshape(-1, 3).T
-        return cls(words, texts, starts, ends, definitions)
+        return cls(words, texts, starts, ends, definitions_of(words, found))
 
     @classmethod
     def from_contexts(cls, contexts: Sequence[Context]) -> "MentionBatch":
@@ -87,6 +84,24 @@ class MentionBatch:
         starts, ends = np.array([(c.start, c.end) for c in contexts], np.intp).reshape(-1, 2).T
         words = Words([context.text for context in contexts])
         return cls(words, np.arange(len(contexts)), starts, ends, [c.definitions for c in contexts])
+
+    def take(self, indices: Ints) -> "MentionBatch":
+        """Some of the mentions."""
+        definitions = [self.definitions[i] for i in indices.tolist()]
+        texts, starts, ends = self.texts[indices], self.starts[indices], self.ends[indices]
+        return MentionBatch(self.words, texts, starts, ends, definitions)
+
+    @cached_property
+    def is_shouted(self) -> NDArray[np.bool_]:
+        """Whether each mention and its neighbours are in capitals, so that its own tell nothing."""
+        words = self.words
+        steps = np.arange(1, _SHOUTING_REACH + 1)
+        pieces = self.pieces_at([*-steps, *steps])  # (n_mentions, 2 * reach)
+        distances = np.abs(words.positions[pieces] - words.positions[self.firsts, None])
+        counts = (pieces >= 0) & words.is_alphabetic[pieces] & (distances <= _SHOUTING_REACH)
+        n_capitals = (counts & (words.letter_cases[pieces] == 3)).sum(axis=1)
+        is_among_capitals = n_capitals >= np.maximum(2, _SHOUTING_SHARE * counts.sum(axis=1))
+        return is_among_capitals & (words.letter_cases[self.firsts] == 3)
 
     @cached_property
     def extents(self) -> tuple[Ints, Ints]:
@@ -132,3 +147,15 @@ class MentionBatch:
         pieces = np.where(steps > 0, self.stops[:, None] - 1, self.firsts[:, None]) + steps
         is_inside = (pieces >= self.lefts[:, None]) & (pieces < self.rights[:, None])
         return np.where(is_inside, pieces, -1)
+
+
+def definitions_of(words: Words, found: Sequence[Found]) -> list[Definitions]:
+    """What may define each of some mentions. Those of one text must come together."""
+    if "(" not in words.text and "[" not in words.text:
+        return [NO_DEFINITIONS] * len(found)
+    bounds = words.text_starts.tolist()
+    definitions = []
+    for t, mentions in groupby(found, itemgetter(0)):
+        text = words.text[bounds[t] : bounds[t + 1] - 1]
+        definitions += find_definitions(text, [mention[1:3] for mention in mentions])
+    return definitions

@@ -1,7 +1,7 @@
 """Finding which cues fire for each mention, and how far from it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -35,8 +35,15 @@ class CueHits(NamedTuple):
     distances: Ints
     is_contested: NDArray[np.bool_]
 
+    @classmethod
+    def join(cls, parts: Iterable["CueHits"]) -> "CueHits":
+        return cls(*map(np.concatenate, zip(NO_HITS, *parts, strict=True)))
 
-_NO_HITS = CueHits(*(np.zeros(0, kind) for kind in (np.intp, np.intp, np.intp, bool)))
+    def take(self, indices: NDArray) -> "CueHits":
+        return CueHits._make(column[indices] for column in self)
+
+
+NO_HITS = CueHits(*(np.zeros(0, kind) for kind in (np.intp, np.intp, np.intp, bool)))
 
 
 class CueFinder:
@@ -62,7 +69,7 @@ class CueFinder:
                 self._required_words[t].append(required_words(cue.pattern))
                 if needs_components(cue.pattern):
                     self._needs_components.add(t)
-        self._phrases = PhraseFinder(phrases)
+        self._phrases = PhraseFinder(phrases, across_hyphens=True)
         # These have a vocab of their own, which no memory zone can empty.
         vocab = Vocab()
         self._matchers = {
@@ -74,26 +81,29 @@ class CueFinder:
         # Each cue's matches are filed under a group. Cues of one phrase share theirs.
         self._groups = np.append(self._phrases.ids, -1)[np.array(phrase_of_cue, np.intp)]
         self._phrase_ids = self._groups.copy()
-        is_alone = self._groups < 0
-        is_alone[list(self._cased)] = True
+        self._is_cased = np.zeros(len(self._groups), bool)
+        self._is_cased[list(self._cased)] = True
+        is_alone = (self._groups < 0) | self._is_cased
         self._own_groups = len(phrases) + np.arange(len(self._groups))
         self._groups[is_alone] = self._own_groups[is_alone]
 
     def find(self, batch: MentionBatch, terms: Ints, docs: DocSource) -> CueHits:
-        """Find the cues that fire.
+        """Find the cues that fire. One in another section than the mention does not.
 
         terms (n_mentions,): The index of each mention's term.
         docs: Called only for the texts in which a Matcher pattern has to be tried.
         """
+        if not len(self._groups):
+            return NO_HITS
         cues, bounds = ranges(self._bounds[terms], self._bounds[terms + 1])
         mentions = np.repeat(np.arange(len(batch)), np.diff(bounds))
         if not len(cues):
-            return _NO_HITS
+            return NO_HITS
         groups, firsts, lasts = np.hstack(
             [*self._phrase_matches(batch, cues), *self._pattern_matches(batch, terms, docs)]
         )
         if not len(groups):
-            return _NO_HITS
+            return NO_HITS
 
         # Sort the matches by group and place, then look on either side of each mention.
         order = np.lexsort((lasts, firsts, groups))
@@ -106,8 +116,12 @@ class CueFinder:
             (groups[sides] == wanted)
             & (firsts[sides] >= batch.lefts[mentions])
             & (lasts[sides] < batch.rights[mentions])
+            & (batch.words.sections[lasts[sides]] == batch.words.sections[batch.firsts[mentions]])
+            & ~(self._is_cased[cues] & batch.is_shouted[mentions])
         )
         hit = fires.any(axis=0)
+        if not hit.any():
+            return NO_HITS
         mentions, cues, sides, fires = mentions[hit], cues[hit], sides[:, hit], fires[:, hit]
         distances = batch.distances(mentions, firsts[sides], lasts[sides])
         nearer = np.where(fires, distances, np.inf).argmin(axis=0), np.arange(len(mentions))
@@ -118,8 +132,8 @@ class CueFinder:
 
     def _phrase_matches(self, batch: MentionBatch, cues: Ints) -> Iterator[Ints]:
         """Yield arrays of shape (3, n_matches): group, first piece, last piece."""
-        ids, firsts = self._phrases.find(batch.words)
-        matches = np.stack([ids, firsts, firsts + self._phrases.lengths[ids] - 1])
+        matches = np.stack(self._phrases.find(batch.words))
+        ids = matches[0]
         yield matches
         for cue in self._cased.keys() & set(np.unique(cues).tolist()) if self._cased else ():
             any_case = matches[:, ids == self._phrase_ids[cue]]
@@ -182,10 +196,11 @@ def _is_contested(
     batch: MentionBatch, mentions: Ints, firsts: Ints, lasts: Ints, distances: Ints
 ) -> NDArray[np.bool_]:
     words = batch.words
-    alike = np.flatnonzero(HashIndex(np.unique(words.hashes[batch.firsts])).find(words.hashes) >= 0)
+    spellings = HashIndex(np.unique(words.hashes[batch.firsts[mentions]]))
+    alike = np.flatnonzero(spellings.find(words.hashes) >= 0)
 
     def spelling(pieces: Ints) -> Ints:
-        return (4 * words.hashes[pieces].astype(np.int64) + words.letter_case(pieces)) * len(words)
+        return (4 * words.hashes[pieces].astype(np.int64) + words.letter_cases[pieces]) * len(words)
 
     filed = np.sort(spelling(alike) + alike)
     wanted = spelling(batch.firsts[mentions])

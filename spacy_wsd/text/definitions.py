@@ -1,46 +1,58 @@
 """Definitions in a note: `peritoneal dialysis (PD)`, or `PD (peritoneal dialysis)`."""
 
 import re
-import unicodedata
 from bisect import bisect_left
-from collections.abc import Sequence
-from functools import lru_cache
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from spacy_wsd.text.names import LINKS, closest_sense, name_key, word_keys
+from spacy_wsd.text.records import NONE
+from spacy_wsd.text.terms import Term
+
+#: In the place of a sense's index: nothing is defined; a sense that is not listed is.
+UNDEFINED, UNLISTED = -1, -2
+
 _REACH = 120
 _MOST_OTHERS = 4
-_WORD = re.compile(r"[^\W_]+")
-_POSSESSIVE = re.compile(r"['’]s\b|[\u0300-\u036f]")
-_MARKS = frozenset("()[];,")
-_OPENS = re.compile(r"[(\[]\s?$")
-_CLOSES = re.compile(r"s?\s?[)\];,]")
-_BRACKETED = re.compile(rf"s?\s{{0,2}}[(\[]([^()\[\];]{{1,{_REACH}}})[)\];]")
-# Rewrites that make British and American, and singular and plural, spellings equal. The results
-# are only compared, so they need not be words.
-_REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        (r"(?<=..)ies$", "y"),
-        (r"(?<=..)(?:[ei]s|(?<![su])s)$", ""),
-        (r"(?<=..)ae$", "a"),
-        (r"[ao]e(?=.)", "e"),
-        (r"(?<=..)our(?=$|al)", "or"),
-        (r"(?<=.[tb])re$", "er"),
-        (r"(?<=..[iy])z", "s"),
-        (r"sulph", "sulf"),
-        (r"leuc(?=[oe])", "leuk"),
-        (r"trophin", "tropin"),
-        # With every e gone, `methane sulfonate` is `methanesulfonate`. `hepatitis E` keeps its own.
-        (r"(?<=..)e|e(?=..)|(?<=.)e(?=.)", ""),
-    ]
-]
+_LONGEST_SHORT = 30
+_BRACKET = re.compile(rf"[(\[]\s?([^()\[\];]{{1,{_REACH}}})[)\];]")
+_SHORT = rf"[^\W_](?:[\w&/.-]{{0,{_LONGEST_SHORT}}}[\w.+])?"
+_SHORT_INSIDE = re.compile(rf"({_SHORT})\s?(?:,|$)")
+_SHORT_BEFORE = re.compile(rf"(?<![\w&-])({_SHORT})\s{{0,2}}$")
+# A long form does not reach across a clause, a heading, a bracket or an empty line.
+_CLAUSE = re.compile(r"(?s).*(?:[.,]\s|[;:!?()\[\]=<>\"“”]|[^\W\d]{2}[.,](?=\w)|\.,|\n\s*\n)")
+_WORD = re.compile(r"[^\W_]+(?:['’]s\b)?")
+# An aside is a clause, and a long form is not.
+_OF_A_CLAUSE = re.compile(
+    r"is|was|were|are|be|been|has|had|have|does|did|will|would|could|can|cannot|"
+    r"he|she|it|we|they|his|her|their|this|that|which|if|but|see|pt"
+)
+
+
+class Bracket(NamedTuple):
+    """A word in or before a bracket, and the text whose end may spell it out.
+
+    stretch: If it was inside the bracket, it begins with "(", and must spell the word as a whole.
+    """
+
+    short: str
+    start: int
+    stretch: str
+
+
+class LongForm(NamedTuple):
+    """Words that spell a short form. It `is_loose` if some letters are unaccounted for."""
+
+    text: str
+    is_loose: bool
 
 
 class Definitions(NamedTuple):
     """The stretches of a note that may define one of its mentions.
 
-    own: The words at this mention's bracket, or "". A long form would be their end.
+    own: The stretch of this mention's `Bracket`, or "".
     others: The same for the nearest other mentions that are spelt like it.
     """
 
@@ -51,89 +63,118 @@ class Definitions(NamedTuple):
 NO_DEFINITIONS = Definitions()
 
 
+def find_brackets(text: str) -> Iterator[Bracket]:
+    """Find every place where a note may define something."""
+    for bracket in _BRACKET.finditer(text):
+        opening = bracket.start()
+        if short := _SHORT_INSIDE.match(bracket[1]):
+            yield Bracket(short[1], bracket.start(1), text[max(0, opening - _REACH) : opening])
+        word_start = text.rfind(" ", max(0, opening - _LONGEST_SHORT), max(0, opening - 2)) + 1
+        if short := _SHORT_BEFORE.search(text, word_start or max(0, opening - _REACH), opening):
+            yield Bracket(short[1], short.start(), f"({bracket[1]}")
+
+
 def find_definitions(text: str, offsets: Sequence[tuple[int, int]]) -> list[Definitions]:
     """Find what may define each of a note's mentions, anywhere in the note."""
-    if "(" not in text and "[" not in text:
-        return [NO_DEFINITIONS] * len(offsets)
-    by_spelling: dict[str, tuple[list[int], list[str]]] = {}
-    definitions = []
-    for start, end in offsets:
-        spelling = text[start:end]
-        if spelling not in by_spelling:
-            by_spelling[spelling] = _bracket_places(text, spelling)
-        places, stretches = by_spelling[spelling]
-        if not places:
-            definitions.append(NO_DEFINITIONS)
-            continue
-        i = bisect_left(places, start)
-        own = stretches[i] if i < len(places) and places[i] == start else ""
-        nearest = stretches[max(0, i - _MOST_OTHERS) : i + _MOST_OTHERS]
-        definitions.append(Definitions(own, tuple(other for other in nearest if other != own)))
+    by_spelling = defaultdict(list)
+    for bracket in find_brackets(text) if "(" in text or "[" in text else ():
+        for spelling in {bracket.short, bracket.short.rstrip("."), bracket.short.removesuffix("s")}:
+            by_spelling[spelling].append(bracket)
+    definitions = [NO_DEFINITIONS] * len(offsets)
+    for m, (start, end) in enumerate(offsets if by_spelling else ()):
+        if brackets := by_spelling.get(text[start:end]):
+            i = bisect_left(brackets, start, key=lambda bracket: bracket.start)
+            own = brackets[i].stretch if i < len(brackets) and brackets[i].start == start else ""
+            nearest = brackets[max(0, i - _MOST_OTHERS) : i + _MOST_OTHERS]
+            definitions[m] = Definitions(own, tuple(b.stretch for b in nearest if b.stretch != own))
     return definitions
 
 
-def _bracket_places(text: str, spelling: str) -> tuple[list[int], list[str]]:
-    places, stretches = [], []
-    end = 0
-    while (start := text.find(spelling, end)) >= 0:
-        end = start + len(spelling)
-        if _MARKS.isdisjoint(text[end : end + 4]):
-            continue
-        if _CLOSES.match(text, end) and (opening := _OPENS.search(text, max(0, start - 2), start)):
-            stretch = text[max(0, opening.start() - _REACH) : opening.start()]
-        elif (bracketed := _BRACKETED.match(text, end)) and not text[start - 1 : start].isalnum():
-            stretch = bracketed[1]
-        else:
-            continue
-        places.append(start)
-        stretches.append(stretch)
-    return places, stretches
+def long_form(short: str, stretch: str) -> LongForm | None:
+    """The end of a `Bracket`'s stretch that spells a short form (Schwartz and Hearst, 2003)."""
+    whole = stretch[1:] if stretch.startswith("(") else None
+    if clause := _CLAUSE.match(stretch):
+        stretch = stretch[clause.end() :]
+    letters = [letter for letter in short.lower() if letter.isalnum()]
+    words = list(_WORD.finditer(stretch))[-min(len(letters) + 4, 2 * len(letters) + 1) :]
+    lowered = [word[0].lower() for word in words]
+    starts = []
+    for i in reversed(range(len(words)) if letters else ()):
+        if _OF_A_CLAUSE.fullmatch(lowered[i]):
+            break
+        if lowered[i][0] == letters[0] and lowered[i] not in LINKS:
+            starts.append(i)
+    for fits in (_has_initials, _has_letters, _is_alike):
+        for i in starts:
+            if fits(letters, lowered[i:]):
+                long = " ".join(stretch[words[i].start() : words[-1].end()].split())
+                is_itself = short.lower() in lowered[i:] or len(long) < len(short) + 2
+                is_partial = whole is not None and long != " ".join(whole.split())
+                return None if is_itself or is_partial else LongForm(long, fits is _is_alike)
+    return None
 
 
-def name_key(name: str) -> str:
-    """What the spellings of one name share, across plural, hyphen, case, British and American."""
-    return "".join(_word_keys(name))
+def spells(name: str, short: str) -> bool:
+    """Whether a name is a long form of a short form, and so neither a code nor a paraphrase."""
+    long = long_form(short, f"({name}")
+    return long is not None and not long.is_loose
 
 
 class DefinitionReader:
     """Tells which of a term's senses a definition names."""
 
-    def __init__(self, sense_names: Sequence[str]) -> None:
-        keys = [name_key(name) for name in sense_names]
+    def __init__(self, term: Term) -> None:
+        self._short = term.name
+        self._names = [sense.names for sense in term.senses]
+        keys = [name_key(name) for name in term.sense_names]
         self._senses = {key: i for i, key in enumerate(keys) if key and keys.count(key) == 1}
         self._longest = max(map(len, self._senses), default=0)
+        # If some sense has only a code or a paraphrase for a name, any long form may be its own.
+        self._knows_names = term.match_forms or all(
+            names[0] == NONE or any(spells(name, term.name) for name in names)
+            for names in self._names
+        )
 
-    def read(self, definitions: Sequence[Definitions]) -> list[tuple[int, int]]:
-        """For each mention: the sense that it defines, and the sense that its note defines.
+    def read(self, definitions: Definitions) -> tuple[int, int]:
+        """The sense that a mention defines, and the sense that its note defines elsewhere.
 
-        Either is -1 if there is none. So is the second if the note defines two senses.
+        Each is an index, UNDEFINED or UNLISTED. A note that defines two senses favours neither.
         """
-        known: dict[str, int] = {"": -1}
-        senses = []
-        for own, others in definitions:
-            for stretch in (own, *others):
-                if stretch not in known:
-                    known[stretch] = self._sense_at_end(stretch)
-            elsewhere = {known[stretch] for stretch in others} - {-1}
-            senses.append((known[own], elsewhere.pop() if len(elsewhere) == 1 else -1))
-        return senses
+        elsewhere = set(map(self._sense, definitions.others)) - {UNDEFINED}
+        return self._sense(definitions.own), elsewhere.pop() if len(elsewhere) == 1 else UNDEFINED
 
-    def _sense_at_end(self, stretch: str) -> int:
-        sense = -1
-        for ending in accumulate(reversed(_word_keys(stretch)), lambda end, word: word + end):
+    def _sense(self, stretch: str) -> int:
+        keys = word_keys(stretch)
+        endings = accumulate(reversed(keys), lambda end, word: word + end)
+        sense = UNDEFINED
+        for ending in ["".join(keys)] if stretch.startswith("(") else endings:
             if len(ending) > self._longest:
                 break
             sense = self._senses.get(ending, sense)
-        return sense
+        if sense >= 0 or not (long := long_form(self._short, stretch)):
+            return sense
+        if (sense := closest_sense([long.text], self._names)) >= 0:
+            return sense
+        is_clear = _has_initials(list(self._short.lower()), _WORD.findall(long.text.lower()))
+        is_clear |= len(self._short) > 2 and not long.is_loose
+        return UNLISTED if self._knows_names and is_clear else UNDEFINED
 
 
-def _word_keys(text: str) -> list[str]:
-    text = _POSSESSIVE.sub("", unicodedata.normalize("NFD", text.casefold()))
-    return [_word_key(word) for word in _WORD.findall(text)]
+def _has_initials(letters: list[str], words: list[str]) -> bool:
+    initials = [word[0] for word in words]
+    return letters in (initials, [word[0] for word in words if word not in LINKS])
 
 
-@lru_cache(maxsize=1 << 16)
-def _word_key(word: str) -> str:
-    for pattern, replacement in _REWRITES:
-        word = pattern.sub(replacement, word)
-    return word
+def _has_letters(letters: list[str], words: list[str]) -> bool:
+    """Whether the letters come in order, and leave at most one word of substance out."""
+    rest = iter("".join(words))
+    idle = [word for word in words if word[0] not in letters and word[0].isalpha()]
+    return all(letter in rest for letter in letters) and len(idle) <= 1 + (len(letters) > 2)
+
+
+def _is_alike(letters: list[str], words: list[str]) -> bool:
+    """Whether it is one long word, as in `cyclophosphamide (CTX)`, or one letter is astray."""
+    if len(words) == 1:
+        return len(words[0]) >= 8
+    missing = Counter(letters) - Counter("".join(words))
+    return len(words) <= len(letters) and len(letters) > 2 and missing.total() <= 1

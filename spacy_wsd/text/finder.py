@@ -2,19 +2,44 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
-from unicodedata import normalize
+
+import numpy as np
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.text.phrases import PhraseFinder
 from spacy_wsd.text.records import Record, RecordSpan
-from spacy_wsd.text.terms import Term, tidy
+from spacy_wsd.text.spellings import NUMBER, Spellings
+from spacy_wsd.text.terms import Term, term_key, tidy
 from spacy_wsd.text.words import Words
 
+_LETTER = r"[^\W\d_]"
 _DOTTED = re.compile(r"\w\.\w")
-_DOTTED_BEFORE = re.compile(r"(?<=\b[^\W\d]\.)")
-_DOTTED_AFTER = re.compile(r"(?<=\.)[^\W\d]\b|\.[^\W\d]\b")
+_DOTTED_BEFORE = re.compile(rf"(?<=\b{_LETTER}\.)")
+_DOTTED_AFTER = re.compile(rf"(?<=\.){_LETTER}\b|\.{_LETTER}\b")
+# `p.o.`, `q.h.s`, `Ph.D.` and `q.4-6h.`, from their first letter.
+_DOTTED_FORM = re.compile(
+    rf"(?:{_LETTER}{{1,2}}\.)+(?:\d\d?(?:-\d\d?)? ?\.?)?{_LETTER}{{1,2}}\b\.?"
+)
+_JOINED = re.compile(rf"(\d*)({_LETTER}\w*?{_LETTER}|{_LETTER})(\d*)")
+_LONGEST_DOTTED = 6  # from the piece before a dot to the end of the one after it
+_DOT, _THE = Words([".", "the"]).hashes[::2]
+
+# What follows letters that are part of a code, an address on the internet, or one in the post.
+_OF_A_CODE = re.compile(
+    r"(?P<number>-\d+(?![\d%/]|[.,-]\d))|-\d+-\d+\b(?!%)"
+    r"|[\w.-]{0,60}@[\w-]+\.[a-z]|[\w-]{0,60}\.(?:com|org|net|gov|edu|nhs)\b"
+    r"|(?<=\b(?:A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|P[AR]"
+    r"|RI|S[CD]|T[NX]|UT|V[AT]|W[AIVY])),? +\d{5}\b(?! ?(?:[Uu]nits|IU|U\b|/))"
+    r"|(?<=\d)[/.]\d"
+    r"|(?<=[a-z,] (?:SA|WA|NT)) [056]\d{3}\b"
+)
+# A letter that is part of a word: `T-cell`, `O'Brien`, and the initial of `E. coli`.
+_OF_A_WORD = re.compile(rf"[-'’]{_LETTER}{{2}}|\. ?[a-z]{{3}}")
+
+# Bits 0 to 3 of a phrase's cases are the `letter_cases` in which it is found.
+_ANY_CASE, _IF_SMALL, _IF_AFTER_THE = 15, 16, 32
 
 
 class Found(NamedTuple):
@@ -27,82 +52,138 @@ class Found(NamedTuple):
     span: RecordSpan | None = None
 
 
-class _Spelling(NamedTuple):
-    term: str
-    text: str
-    matches_case: bool
-    is_variant: bool
-
-
 class MentionFinder:
-    """Finds terms and their variants. The longest match wins, then the exact spelling."""
+    """Finds terms and their variants. The longest match wins, then the exact spelling.
 
-    def __init__(self, terms: Iterable[Term]) -> None:
-        spellings = [
-            _Spelling(term.name, _plain(text), term.matches_case(text), text != term.name)
-            for term in terms
-            for text in term.spellings
-        ]
-        self._phrases = PhraseFinder([spelling.text for spelling in spellings])
-        self._exact: dict[str, str] = {}
-        self._any_case: dict[str, str] = {}
-        for spelling in sorted(spellings, key=lambda spelling: spelling.is_variant):
-            self._exact.setdefault(spelling.text, spelling.term)
-            if not spelling.matches_case:
-                self._any_case.setdefault(spelling.text.casefold(), spelling.term)
-        self._names = {spelling.term for spelling in spellings}
+    stop_words: Those of the language. With them, `RA` is also found as `ra` in a note that has no
+        capitals. `OR` is then found only in `the or`, where it cannot be the ordinary word.
+    """
 
-    def term_of(self, text: str) -> str | None:
-        """The term that this text is a mention of."""
-        if text in self._exact:
-            return self._exact[text]
-        if not (text.isascii() and text.isalnum()):
-            text = _plain(text)
-        return self._exact.get(text) or self._any_case.get(text.casefold())
+    def __init__(self, terms: Iterable[Term], stop_words: Collection[str] = ()) -> None:
+        self._spellings = spellings = Spellings(terms, stop_words)
+        self.term_of = spellings.term_of
+        self._names = {term_key(name): name for name in spellings.names}
+        self._joined = {
+            spelling: term
+            for spelling, term in (spellings.any_case | spellings.exact).items()
+            if NUMBER in (spelling[0], spelling[-1])
+        }
+        self._takes_numbers = {term for form, term in self._joined.items() if form[-1] == NUMBER}
+
+        phrases = list(spellings)
+        self._phrases = PhraseFinder(phrases)
+        words = Words(phrases)
+        cases = 1 << words.letter_cases[words.first_pieces[:-1]]
+        for i, small in enumerate(map(str.casefold, phrases)):
+            if small in spellings.any_case or "&" in small:
+                cases[i] = _ANY_CASE
+            elif stop_words and small in spellings.small:
+                cases[i] |= _IF_AFTER_THE if small in stop_words else _IF_SMALL
+        self._cases = np.zeros(len(phrases), np.uint8)
+        np.bitwise_or.at(self._cases, self._phrases.ids, cases)
 
     def find(self, words: Words) -> list[Found]:
         """Find the mentions in every text, in order. No two overlap."""
-        ids, firsts = self._phrases.find(words)
-        starts, ends = words.starts[firsts], words.ends[firsts + self._phrases.lengths[ids] - 1]
-        texts = words.text_of(firsts)
-        offsets = words.text_starts[texts]
+        matches = [*self._listed(words), *self._dotted(words), *self._with_numbers(words)]
+        if not matches:
+            return []
+        matches.sort()
+        text, bounds = words.text, words.text_starts.tolist()
         found: list[Found] = []
-        taken: set[int] = set()
-        columns = (texts, offsets, starts, ends, firsts, firsts + self._phrases.lengths[ids])
-        longest_first = (starts - ends).argsort(kind="stable")
-        for i, offset, start, end, first, stop in zip(
-            *(column[longest_first].tolist() for column in columns), strict=True
-        ):
-            term = self.term_of(words.text[start:end])
-            if term is None or not taken.isdisjoint(range(first, stop)):
-                continue
-            if stop - first > 1 and _is_inside_dotted_word(words.text, start, end):
-                continue
-            taken.update(range(first, stop))
-            found.append(Found(i, start - offset, end - offset, term))
-        found.sort()
-        return found
+        t = last_start = last_end = 0
+        for start, end, term in matches:
+            if start < last_end:
+                if end - start <= last_end - last_start:
+                    continue
+                found.pop()
+            while start >= bounds[t + 1]:
+                t += 1
+            found.append(Found(t, start - bounds[t], end - bounds[t], term))
+            last_start, last_end = start, end
+        return [
+            mention
+            for mention in found
+            if not (code := _OF_A_CODE.match(text, bounds[mention.text] + mention.end))
+            or (code["number"] and mention.term in self._takes_numbers)
+        ]
 
     def find_or_take(self, words: Words, records: Sequence[Record]) -> list[Found]:
         """The mentions of each record, in order: its `spans` if it has them, else those found."""
-        needs_search = any("spans" not in record for record in records)
+        given = {i: record for i, record in enumerate(records) if "spans" in record}
+        if not given:
+            return self.find(words)
         by_text = defaultdict(list)
-        for mention in self.find(words) if needs_search else ():
+        for mention in self.find(words) if len(given) < len(records) else ():
             by_text[mention.text].append(mention)
-        for i, record in enumerate(records):
-            if "spans" in record:
-                spans = sorted(record["spans"], key=lambda span: (span["start"], span["end"]))
-                by_text[i] = [
-                    Found(i, span["start"], span["end"], self._term_of_span(record, span), span)
-                    for span in spans
-                ]
+        for i, record in given.items():
+            spans = sorted(record["spans"], key=lambda span: (span["start"], span["end"]))
+            by_text[i] = [
+                Found(i, span["start"], span["end"], self._term_of_span(record, span), span)
+                for span in spans
+            ]
         return [mention for i in sorted(by_text) for mention in by_text[i]]
+
+    def _listed(self, words: Words) -> Iterator[tuple[int, int, str]]:
+        """The listed spellings. Most `or` and `as` are ruled out by their case, as arrays."""
+        ids, firsts, lasts = self._phrases.find(words)
+        if not len(ids):
+            return
+        cases = self._cases.take(ids)
+        is_wanted = (cases >> words.letter_cases.take(firsts) & 1).view(bool)
+        is_small = words.lacks_capitals(words.first_pieces[:-1], words.first_pieces[1:])
+        small_starts = set()
+        if is_small.any():
+            is_noun = (cases & _IF_AFTER_THE > 0) & (words.hashes[firsts - 1] == _THE)
+            is_small = is_small[words.text_of(firsts)] & (is_noun | (cases & _IF_SMALL > 0))
+            small_starts.update(words.starts[firsts[is_small]].tolist())
+            is_wanted = is_wanted | is_small
+        text, term_of, forms = words.text, self.term_of, self._spellings.forms
+        starts, ends = words.starts.take(firsts[is_wanted]), words.ends.take(lasts[is_wanted])
+        for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
+            term = term_of(spelling := text[start:end])
+            if term is None and start in small_starts:
+                term = self._spellings.small.get(spelling)
+            if (
+                term is None
+                or ("." in spelling and _is_inside_dotted_word(text, start, end))
+                or (end - start == 1 and spelling.lower() in forms and _is_in_word(text, start))
+            ):
+                continue
+            yield start, end, term
+
+    def _dotted(self, words: Words) -> Iterator[tuple[int, int, str]]:
+        """The forms with dots."""
+        text, forms = words.text, self._spellings.forms
+        if not forms:
+            return
+        end = 0
+        dots = (words.hashes == _DOT).nonzero()[0]
+        dots = dots[words.ends.take(dots + 1) - words.starts.take(dots - 1) <= _LONGEST_DOTTED]
+        for start in words.starts.take(dots - 1).tolist():
+            if start >= end and (match := _DOTTED_FORM.match(text, start)):
+                end = match.end()
+                if term := forms.get(term_key(match[0])):
+                    yield start, end, term
+
+    def _with_numbers(self, words: Words) -> Iterator[tuple[int, int, str]]:
+        """The `mg` of `5mg` and the `BP` of `BP120`."""
+        if not self._joined:
+            return
+        pieces = words.has_joined_number.nonzero()[0]
+        starts, ends = words.starts.take(pieces).tolist(), words.ends.take(pieces).tolist()
+        for start, end in zip(starts, ends, strict=True):
+            if match := _JOINED.fullmatch(words.text, start, end):
+                form = NUMBER + match[2] if match[1] else match[2] + NUMBER
+                if term := self._joined.get(form) or self._spellings.any_case.get(form.lower()):
+                    yield *match.span(2), term
 
     def _term_of_span(self, record: Record, span: RecordSpan) -> str:
         if "term" in span:
-            name = tidy(span["term"])
-            return name if name in self._names else self.term_of(name) or name
-        if term := self.term_of(record["text"][span["start"] : span["end"]]):
+            if (name := tidy(span["term"])) in self._spellings.names:
+                return name
+            return self.term_of(name) or self._names.get(term_key(name), name)
+        text = record["text"][span["start"] : span["end"]]
+        if term := self.term_of(text) or self._spellings.small.get(text):
             return term
         raise InputError(
             f"{place_of(record, span)}: the span has no `term`, and its text is no listed term. "
@@ -116,13 +197,18 @@ def place_of(record: Record, span: RecordSpan) -> str:
     return f"{note or 'A note'}, span {span['start']}-{span['end']}"
 
 
-def _plain(text: str) -> str:
-    return normalize("NFC", tidy(text)).replace("’", "'")
-
-
 def _is_inside_dotted_word(text: str, start: int, end: int) -> bool:
     """Whether this is, say, the `p.o.` of `n.p.o.` or the `M.S.` of `M.S.W.`."""
     return bool(
         _DOTTED.search(text, start, end)
         and (_DOTTED_BEFORE.match(text, start) or _DOTTED_AFTER.match(text, end))
+    )
+
+
+def _is_in_word(text: str, at: int) -> bool:
+    """Whether a letter is part of a longer word, with or without dots."""
+    return bool(
+        _OF_A_WORD.match(text, at + 1)
+        or _DOTTED_BEFORE.match(text, at)
+        or _DOTTED_AFTER.match(text, at + 1)
     )

@@ -1,86 +1,105 @@
 """Finding many phrases at once, at a cost that does not grow with their number."""
 
 from collections.abc import Sequence
-from unicodedata import normalize
 
 import numpy as np
+from numpy.typing import NDArray
 
-from spacy_wsd.text.words import Hashes, Ints, Words
+from spacy_wsd.text.words import Ints, Words
 
-_STEP = np.uint64(0x9E3779B97F4A7C15)
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_HYPHENS = Words(["-", "‐", "‑", "–"]).hashes[::2]
 
 
 class HashIndex:
-    """The place of each of some distinct hashes in their sorted array."""
+    """The place of each of some distinct unsigned integers in their array."""
 
-    def __init__(self, hashes: Hashes) -> None:
-        self.hashes = hashes
-        # Most hashes are alone in their bucket, which spares them a binary search.
-        n_bits = len(hashes).bit_length() + 3
-        self._shift = np.uint32(32 - n_bits)
-        buckets = np.arange(1 << n_bits, dtype=np.uint32) << self._shift
-        self._first = np.searchsorted(hashes, buckets).astype(np.int32)
-        self._padded = np.append(hashes, np.uint32(0xFFFFFFFF))
+    def __init__(self, keys: NDArray[np.unsignedinteger]) -> None:
+        # Mixing spreads the keys evenly, so most are alone in a bucket and need no binary search.
+        mixed = keys * _MIXER
+        order = mixed.argsort()
+        self._sorted = np.append(mixed[order], ~np.uint64(0))
+        self._places = np.append(order, -1).astype(np.int32)
+        n_bits = len(keys).bit_length() + 2
+        self._shift = np.uint64(64 - n_bits)
+        sizes = np.bincount((mixed >> self._shift).view(np.intp), minlength=1 << n_bits)
+        self._firsts = (sizes.cumsum() - sizes).astype(np.int32)
 
-    def find(self, hashes: Hashes) -> Ints:
-        """The index of each hash, or -1 if it is not here."""
-        found = self._first.take(hashes >> self._shift).astype(np.intp)
-        behind = np.flatnonzero(self._padded.take(found) < hashes)
-        found[behind] = np.searchsorted(self.hashes, hashes[behind])
-        found[(self._padded.take(found) != hashes) | (found == len(self.hashes))] = -1
-        return found
+    def find(self, keys: NDArray[np.unsignedinteger]) -> Ints:
+        """The index of each key, or -1 if it is not here."""
+        mixed = keys * _MIXER
+        at = self._firsts.take((mixed >> self._shift).view(np.intp)).astype(np.intp)
+        behind = (self._sorted.take(at) < mixed).nonzero()[0]
+        while len(behind):
+            at[behind] += 1
+            behind = behind[self._sorted.take(at[behind]) < mixed[behind]]
+        at[self._sorted.take(at) != mixed] = -1
+        return self._places.take(at).astype(np.intp)
 
 
 class PhraseFinder:
-    """Finds phrases as sequences of pieces, so in any letter case and with any spacing.
+    """Finds phrases as sequences of pieces: in any letter case, spacing, accents and width.
 
     ids (n_phrases,): What `find` calls each phrase. Phrases of the same pieces share an id.
-    lengths (n_phrases,): The number of pieces in each phrase, at least 1.
     """
 
-    def __init__(self, phrases: Sequence[str]) -> None:
-        # A note may hold an accent as a character of its own, so each phrase is filed both ways.
-        n_phrases = len(phrases)
-        phrases = [*(normalize("NFC", p) for p in phrases), *(normalize("NFD", p) for p in phrases)]
+    def __init__(self, phrases: Sequence[str], *, across_hyphens: bool = False) -> None:
+        """File some phrases. With `across_hyphens`, `x ray` and `x-ray` are one phrase."""
+        self._across_hyphens = across_hyphens
         words = Words(phrases)
-        firsts = words.first_pieces[:-1]
-        self.lengths = np.diff(words.first_pieces) - 1
+        hashes, pieces = self._read(words)
+        bounds = words.first_pieces if pieces is None else pieces.searchsorted(words.first_pieces)
+        firsts, lengths = bounds[:-1], np.diff(bounds) - 1
         self.ids = np.zeros(len(phrases), np.intp)
-        self._first_words = np.zeros(1 << 16, bool)
-        self._first_words[words.hashes[firsts] >> 16] = True
-        # A trie, level by level: the sorted hashes of all prefixes of one length, and the id of
-        # the phrase that each one completes, or -1.
-        self._levels: list[tuple[np.ndarray, Ints]] = []
+        self._first_words = np.zeros(1 << 18, bool)
+        self._first_words[hashes[firsts] >> 14] = True
+        # A trie, level by level: the prefixes of one length; the id of the phrase that each one
+        # completes, or -1; and whether it goes on. A last node stands for all other prefixes.
+        self._levels: list[tuple[HashIndex, Ints, NDArray[np.bool_]]] = []
         prefixes = np.zeros(len(phrases), np.uint64)
-        for depth in range(self.lengths.max(initial=0)):
-            alive = np.flatnonzero(self.lengths > depth)
-            prefixes[alive] = prefixes[alive] * _STEP + words.hashes[firsts[alive] + depth]
+        for depth in range(lengths.max(initial=0)):
+            alive = np.flatnonzero(lengths > depth)
+            prefixes[alive] = prefixes[alive] * _MIXER + hashes[firsts[alive] + depth]
             level, nodes = np.unique(prefixes[alive], return_inverse=True)
-            is_complete = self.lengths[alive] == depth + 1
-            completed = np.full(len(level), -1)
-            ended = alive[is_complete]
-            composed = ended[ended < n_phrases]
-            completed[nodes[is_complete][: len(composed)]] = composed
-            self.ids[composed] = completed[nodes[is_complete][: len(composed)]]
-            completed[nodes[is_complete]] = self.ids[ended % n_phrases]
-            self._levels.append((level, completed))
-        self.ids, self.lengths = self.ids[:n_phrases], self.lengths[:n_phrases]
+            is_complete = lengths[alive] == depth + 1
+            completed, goes_on = np.full(len(level) + 1, -1), np.zeros(len(level) + 1, bool)
+            completed[nodes[is_complete]] = alive[is_complete]
+            goes_on[nodes[~is_complete]] = True
+            self.ids[alive[is_complete]] = completed[nodes[is_complete]]
+            self._levels.append((HashIndex(level), completed, goes_on))
 
-    def find(self, words: Words) -> tuple[Ints, Ints]:
+    def find(self, words: Words) -> tuple[Ints, Ints, Ints]:
         """Find every occurrence, overlapping ones too.
 
-        RETURNS: The phrase's id and the first piece of each, shorter phrases first.
+        RETURNS: The phrase's id, the first piece and the last piece of each, shorter ones first.
         """
-        firsts = np.flatnonzero(self._first_words.take(words.hashes >> 16))
+        hashes, pieces = self._read(words)
+        firsts = self._first_words.take(hashes >> 14).nonzero()[0]
         prefixes = np.zeros(len(firsts), np.uint64)
-        found_ids, found_firsts = [firsts[:0]], [firsts[:0]]
-        for depth, (level, completed) in enumerate(self._levels):
+        found = [(firsts[:0],) * 3]
+        for depth, (level, completed, goes_on) in enumerate(self._levels):
             if not len(firsts):
                 break
-            prefixes = prefixes * _STEP + words.hashes.take(firsts + depth, mode="clip")
-            nodes = np.searchsorted(level, prefixes).clip(max=len(level) - 1)
-            alive = level[nodes] == prefixes
-            firsts, prefixes, ids = firsts[alive], prefixes[alive], completed[nodes[alive]]
-            found_ids.append(ids[ids >= 0])
-            found_firsts.append(firsts[ids >= 0])
-        return np.concatenate(found_ids), np.concatenate(found_firsts)
+            lasts = firsts + depth
+            prefixes = prefixes * _MIXER + hashes.take(lasts, mode="clip")
+            nodes = level.find(prefixes)
+            ids, alive = completed.take(nodes), goes_on.take(nodes)
+            if len(ended := (ids >= 0).nonzero()[0]):
+                found.append((ids[ended], firsts[ended], lasts[ended]))
+            firsts, prefixes = firsts[alive], prefixes[alive]
+        ids, firsts, lasts = (
+            map(np.concatenate, zip(*found, strict=True)) if len(found) > 2 else found[-1]
+        )
+        return (ids, firsts, lasts) if pieces is None else (ids, pieces[firsts], pieces[lasts])
+
+    def _read(self, words: Words) -> tuple[NDArray[np.uint32], Ints | None]:
+        """The hashes to match and, unless they are those of all pieces, their pieces."""
+        if not self._across_hyphens:
+            return words.plain_hashes, None
+        is_between_words = np.zeros(len(words), bool)
+        is_between_words[1:-1] = words.is_word[:-2] & words.is_word[2:]
+        is_between_words[1:-1] &= words.starts[2:] - words.ends[:-2] == 1
+        joints = is_between_words.nonzero()[0]
+        is_between_words[joints] = (words.hashes[joints, None] == _HYPHENS).any(axis=1)
+        pieces = (~is_between_words).nonzero()[0]
+        return words.plain_hashes[pieces], pieces

@@ -1,7 +1,7 @@
 """Reading notes with a copy of the user's pipeline, whose own vocab would keep every word."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import srsly
 from spacy.language import Language
@@ -10,6 +10,13 @@ from spacy.tokens import Doc
 from spacy_wsd.text.cues import DocSource
 
 _MOST_NEW_STRINGS = 200_000
+
+
+class LanguageFacts(NamedTuple):
+    """What is known of the notes' language without them."""
+
+    stop_words: frozenset[str] = frozenset()
+    is_english: bool = False
 
 
 class PrivatePipeline:
@@ -22,6 +29,7 @@ class PrivatePipeline:
     def __init__(self, nlp: Language, name: str | None = None) -> None:
         self.nlp = nlp
         self.name = name
+        self.language = LanguageFacts(frozenset(nlp.Defaults.stop_words), nlp.lang == "en")
         self._copies: dict[bool, _Copy] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:

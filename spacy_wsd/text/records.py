@@ -54,6 +54,12 @@ class SenseRow(_SenseName, total=False):
     variants: list[str]
     cues: list[str]
     match_case: bool
+    match_forms: bool
+    use: int
+    synonyms: list[str]
+    spellings: list[str]
+    words: list[str]
+    examples: list[str]
 
 
 class CueRow(TypedDict):

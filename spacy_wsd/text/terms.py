@@ -1,8 +1,10 @@
 """What the expert has entered: terms, their senses, and cues."""
 
 import copy
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from spacy_wsd.errors import InputError
@@ -15,12 +17,54 @@ MAX_SENSES = 200
 MAX_PHRASE_LENGTH = 300
 
 
+#: The columns of the senses table that hold lists and describe one sense.
+DESCRIPTIONS = ("synonyms", "spellings", "words", "examples")
+
+
 @dataclass(frozen=True)
 class Sense:
-    """One meaning of a term."""
+    """One meaning of a term.
+
+    use: 3 for the usual meaning, 2 for a common one, 1 for a rare one, or 0 if that is not known.
+    synonyms: Its other names.
+    spellings: How the term is usually written in this sense.
+    words: What occurs near the term in this sense, the strongest first.
+    examples: Fragments of text that hold the term in this sense.
+    """
 
     name: str
     kb_id: str = ""
+    use: int = 0
+    synonyms: tuple[str, ...] = ()
+    spellings: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()
+    examples: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.name, *self.synonyms
+
+    @property
+    def is_described(self) -> bool:
+        """Whether it says what its contexts look like."""
+        return bool(self.words or self.examples)
+
+    def merged(self, other: "Sense") -> "Sense":
+        """This sense, with all that another row of it adds."""
+        lists: dict[str, Any] = {
+            key: tuple(dict.fromkeys(getattr(self, key) + getattr(other, key)))
+            for key in DESCRIPTIONS
+        }
+        return Sense(self.name, other.kb_id or self.kb_id, other.use or self.use, **lists)
+
+    def to_dict(self) -> dict[str, Any]:
+        details = {key: list(getattr(self, key)) for key in DESCRIPTIONS} | {"use": self.use}
+        return {"name": self.name, "kb_id": self.kb_id} | {k: v for k, v in details.items() if v}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Sense":
+        lists = (tuple(data.get(key, ())) for key in DESCRIPTIONS)
+        return cls(data["name"], data.get("kb_id", ""), data.get("use", 0), *lists)
 
 
 @dataclass(frozen=True)
@@ -37,13 +81,19 @@ class Cue:
 
 @dataclass
 class Term:
-    """An ambiguous word or phrase."""
+    """An abbreviation, or an ambiguous word or phrase.
+
+    variants: Its other spellings. `#` at one end stands for a joined number, as in `BP#`.
+    match_case: Whether it is found only as written. By default, all but ordinary words are.
+    match_forms: Whether it is also found with dots, as a plural, and with spaces round `&`.
+    """
 
     name: str
     senses: list[Sense] = field(default_factory=list)
     cues: list[Cue] = field(default_factory=list)
     variants: list[str] = field(default_factory=list)
     match_case: bool | None = None
+    match_forms: bool = False
 
     @property
     def spellings(self) -> list[str]:
@@ -96,7 +146,7 @@ class Term:
                         f"{where}: the sense {name!r} of {self.name!r} has two kb_ids, "
                         f"{sense.kb_id!r} and {kb_id!r}. Keep one, or give the senses two names."
                     )
-                self.senses[i] = Sense(sense.name, kb_id or sense.kb_id)
+                self.senses[i] = replace(sense, kb_id=kb_id or sense.kb_id)
                 return self.senses[i]
         if len(self.senses) >= MAX_SENSES:
             raise InputError(
@@ -108,27 +158,37 @@ class Term:
 
     def add_cue(self, cue: Cue, where: str = "A cue") -> None:
         """Add a cue, unless the term has it already."""
-        if isinstance(cue.pattern, str):
-            cue = Cue(cue.sense, _phrase(cue.pattern, where), cue.from_highlight)
-        if all(self._identity(cue) != self._identity(known) for known in self.cues):
-            self.cues.append(cue)
+        self.add_cues([checked_cue(cue, where)])
 
-    def _identity(self, cue: Cue) -> tuple[str, Pattern]:
-        if isinstance(cue.pattern, str) and not self.is_spelling(cue.pattern):
-            return cue.sense, cue.pattern.casefold()
-        return cue.sense, cue.pattern
+    def add_cues(self, cues: Iterable[Cue]) -> None:
+        """Add those of some checked cues that the term lacks."""
+        known = set(map(self.identity, self.cues))
+        for cue in cues:
+            if (identity := self.identity(cue)) not in known:
+                known.add(identity)
+                self.cues.append(cue)
+
+    def identity(self, cue: Cue) -> tuple[str, str]:
+        """What equal cues share. Letter case counts only in one that spells the term itself."""
+        if isinstance(cue.pattern, str):
+            is_cased = self.is_spelling(cue.pattern)
+            return cue.sense, repr(cue.pattern if is_cased else cue.pattern.casefold())
+        return cue.sense, json.dumps(cue.pattern, sort_keys=True)
 
     def copy(self) -> "Term":
         """A copy whose senses, cues and variants can change without touching this one's."""
-        return Term(self.name, [*self.senses], [*self.cues], [*self.variants], self.match_case)
+        lists = [*self.senses], [*self.cues], [*self.variants]
+        return Term(self.name, *lists, self.match_case, self.match_forms)
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        senses, cues = [sense.to_dict() for sense in self.senses], list(map(asdict, self.cues))
+        return vars(self) | {"senses": senses, "cues": cues, "variants": [*self.variants]}
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Term":
-        senses, cues = [Sense(**s) for s in data["senses"]], [Cue(**c) for c in data["cues"]]
-        return cls(data["name"], senses, cues, list(data["variants"]), data["match_case"])
+        senses, cues = list(map(Sense.from_dict, data["senses"])), [Cue(**c) for c in data["cues"]]
+        flags = data["match_case"], data.get("match_forms", False)
+        return cls(data["name"], senses, cues, list(data["variants"]), *flags)
 
 
 class Lexicon:
@@ -136,6 +196,9 @@ class Lexicon:
 
     def __init__(self, terms: Iterable[Term] = ()) -> None:
         self._terms = {term.name: term for term in terms}
+        self._alike: dict[str, list[Term]] = defaultdict(list)
+        for term in self._terms.values():
+            self._alike[term_key(term.name)].append(term)
 
     def __iter__(self) -> Iterator[Term]:
         return iter(self._terms.values())
@@ -155,43 +218,80 @@ class Lexicon:
     def add_term(self, name: str, where: str = "A term") -> Term:
         """The term of this name, which is added if it is new."""
         name = _phrase(name, where)
-        return self._terms.setdefault(name, Term(name))
+        if name not in self:
+            self._terms[name] = Term(name)
+            self._alike[term_key(name)].append(self[name])
+        return self[name]
+
+    def absorb(self, other: Term) -> None:
+        """Add a term, or whatever it has that the listed one of its name lacks."""
+        term = self.add_term(self.listed_as(other.name, match_case=other.match_case))
+        for sense in other.senses:
+            known = term.add_sense(sense.name, sense.kb_id)
+            term.senses[term.senses.index(known)] = known.merged(sense)
+        term.variants += [each for each in other.spellings if each not in term.spellings]
+        term.match_case = term.match_case if other.match_case is None else other.match_case
+        term.match_forms |= other.match_forms
+        term.add_cues(other.cues)
+
+    def listed_as(self, spelling: str, *, match_case: bool | None = None) -> str:
+        """The name of the term to which a row for this spelling belongs.
+
+        `pt` and `P.T.` belong to `PT`, unless `match_case` is set on either to keep them apart.
+        """
+        if (spelling := tidy(spelling)) in self:
+            return spelling
+        alike = self._alike.get(term_key(spelling), ())
+        is_open = (t for t in alike if t.match_forms or not (t.match_case or match_case))
+        return next((term.name for term in is_open), spelling)
 
     def add_sense_row(self, row: SenseRow, where: str) -> None:
         """Add a row of the senses table, with its variants and phrase cues."""
-        name = row["term"] if row.get("match_case") else self._listed_as(row["term"])
-        term = self.add_term(name, where)
+        match_case = row.get("match_case")
+        is_apart = match_case and not row.get("match_forms")
+        term = self.add_term(self.listed_as(row["term"], match_case=is_apart), where)
         sense = term.add_sense(row["sense"], row.get("kb_id", ""), where)
-        for variant in row.get("variants", []):
+        if "use" in row or not row.keys().isdisjoint(DESCRIPTIONS):
+            described = Sense.from_dict({**row, "name": sense.name})
+            term.senses[term.senses.index(sense)] = sense.merged(described)
+        for variant in (row["term"], *row.get("variants", [])):
             if (variant := _phrase(variant, where)) not in term.spellings:
                 term.variants.append(variant)
-        if (match_case := row.get("match_case")) is not None:
-            if term.match_case not in (None, match_case):
+        if match_case is not None:
+            if term.match_case not in (None, match_case) and not term.match_forms:
                 raise InputError(
                     f"{where}: the rows of {term.name!r} disagree on match_case. It applies to "
                     "the whole term, so set it in one row, or the same in all."
                 )
             term.match_case = match_case
-        for phrase in row.get("cues", []):
-            term.add_cue(Cue(sense.name, phrase), where)
+        term.match_forms |= row.get("match_forms", False)
+        if phrases := row.get("cues"):
+            term.add_cues(checked_cue(Cue(sense.name, phrase), where) for phrase in phrases)
 
-    def add_cue_row(self, row: CueRow, where: str) -> None:
-        """Add a cue for a sense that is listed already."""
-        if (name := self._listed_as(row["term"])) not in self:
-            raise InputError(
-                f"{where}: the term {name[:80]!r} has no senses yet. Check its spelling and letter "
-                "case, and add its senses before its cues."
-            )
-        sense = self[name].sense_of(row["label"], where)
-        self[name].add_cue(Cue(sense.name, copy.deepcopy(row["pattern"])), where)
+    def add_cue_rows(self, rows: Iterable[tuple[CueRow, str]]) -> None:
+        """Add cues, each given with its place, for senses that are listed already."""
+        by_term = defaultdict(list)
+        for row, where in rows:
+            if (name := self.listed_as(row["term"])) not in self:
+                raise InputError(
+                    f"{where}: the term {name[:80]!r} has no senses yet. Check its spelling, and "
+                    "add its senses before its cues."
+                )
+            cue = Cue(self[name].sense_of(row["label"], where).name, copy.deepcopy(row["pattern"]))
+            by_term[name].append(checked_cue(cue, where))
+        for name, cues in by_term.items():
+            self[name].add_cues(cues)
 
-    def _listed_as(self, name: str) -> str:
-        """`Cold` is the listed term `cold`, since both are found in any case."""
-        name = tidy(name)
-        if name in self or Term(name).matches_case(name):
-            return name
-        alike = (term for term in self if term.name.casefold() == name.casefold())
-        return next((term.name for term in alike if not term.matches_case(term.name)), name)
+
+def term_key(spelling: str) -> str:
+    """What the spellings of one term share, across letter case, dots and spaces."""
+    return spelling.replace(".", "").replace(" ", "").casefold()
+
+
+def checked_cue(cue: Cue, where: str) -> Cue:
+    """The cue with its phrase tidied. One that is empty or too long is refused."""
+    is_phrase = isinstance(cue.pattern, str)
+    return replace(cue, pattern=_phrase(str(cue), where)) if is_phrase else cue
 
 
 def tidy(phrase: str) -> str:

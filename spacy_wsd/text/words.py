@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
+from itertools import accumulate
 from typing import TypeVar
 
 import numpy as np
@@ -24,7 +25,17 @@ _CONTRACTION = re.compile(r"(?<=\w)['’](?:(?<=n.)(t)|s|d|m|ll|re|ve)\b", re.IG
 # One underscore is part of a code. Several are a blank, as where a name was taken out.
 _BLANK = re.compile("__+")
 _BASE = 0x9E3779B1
-_LONGEST_NUMBER = 4
+_STEM_LENGTH = 6
+_FIRST_CASELESS = 0x590  # after Latin, Greek, Cyrillic and Armenian
+_PIECES_TO_A_CAPITAL = 100
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_FOLDED = re.compile("[\u00c0-\u024f\u0300-\u036f\u1e00-\u1eff\uff10-\uff5a]")
+# A blank line, or a heading in capitals that starts a line. Exports turn line breaks into commas
+# or runs of spaces.
+_SECTION = re.compile(r"\n[ \t\r]*\n|(?:\n[ \t]*|,|  )(?=[A-Z]{4}[A-Z /&]{0,40}:)")
+
+#: A number's key is its length, up to this.
+LONGEST_NUMBER = 4
 
 #: The end of a sentence or of a line puts this many words of distance between its two sides.
 STOP_DISTANCE = 5
@@ -44,9 +55,11 @@ class Words:
 
     def __init__(self, texts: Sequence[str]) -> None:
         self.text = "\0".join([*texts, ""])
-        self.text_starts = np.cumsum([0, *(len(text) + 1 for text in texts)])
+        self.text_starts = np.array([0, *accumulate(len(text) + 1 for text in texts)])
         self._codes = np.frombuffer(self.text.encode("utf-32-le", "surrogatepass"), np.uint32)
-        kind_of, value_of = _character_tables()
+        self._is_ascii = self.text.isascii()
+        n_bits = 7 if self._is_ascii else min(int(self._codes.max()).bit_length(), 16)
+        kind_of, value_of = _character_tables(n_bits)
         codes = self._codes.astype(np.intp)
         self._kinds = kinds = kind_of.take(codes, mode="clip")
 
@@ -57,28 +70,26 @@ class Words:
         in_word = kinds >= _LOWER
         joined = np.zeros(len(kinds) + 1, bool)
         np.logical_and(in_word[1:], in_word[:-1], out=joined[1:-1])
-        for at in np.flatnonzero(kinds == _APOSTROPHE).tolist():
+        for at in (kinds == _APOSTROPHE).nonzero()[0].tolist():
             if contraction := _CONTRACTION.match(self.text, at):
                 joined[at] = bool(contraction[1])  # "can't" is one word; "pt's" is "pt" and "'s"
                 joined[at + 1] = True
-        visible = kinds != _SPACE
-        self.starts = np.flatnonzero(visible & ~joined[:-1])
-        self.ends = np.flatnonzero(visible & ~joined[1:]) + 1
-        self.first_pieces = np.searchsorted(self.starts, self.text_starts)
+        visible = kinds.astype(bool)
+        self.starts = (visible > joined[:-1]).nonzero()[0]
+        self.ends = (visible > joined[1:]).nonzero()[0] + 1
+        self.first_pieces = self.starts.searchsorted(self.text_starts)
+        self._first_kinds, self._last_kinds = kinds.take(self.starts), kinds.take(self.ends - 1)
 
         # A polynomial hash, from running sums. Spaces have the value 0, and overflow is meant.
-        powers, inverses = _powers(len(codes).bit_length())
+        powers, self._inverses = _powers(len(codes).bit_length())
         values = value_of.take(codes, mode="wrap")
         values *= powers[: len(values)]
-        sums = np.cumsum(values, dtype=np.uint32, out=values)[self.ends - 1]
-        self.hashes: Hashes = np.diff(sums, prepend=np.uint32(0)) * inverses[self.starts]
+        self._sums = np.zeros(len(codes) + 1, np.uint32)
+        np.add.accumulate(values, out=self._sums[1:])
+        self.hashes = self._hashes(self.starts, self.ends)
 
     def __len__(self) -> int:
         return len(self.starts)
-
-    @cached_property
-    def _first_kinds(self) -> NDArray[np.uint8]:
-        return self._kinds[self.starts]
 
     @cached_property
     def is_word(self) -> NDArray[np.bool_]:
@@ -88,11 +99,75 @@ class Words:
     @cached_property
     def keys(self) -> Hashes:
         """What a model knows each piece by: its hash, or for a number just its length."""
-        keys = self.hashes.copy()
-        starts_with_digit = np.flatnonzero(self._first_kinds == _DIGIT)
-        numbers = starts_with_digit[self._kinds[self.ends[starts_with_digit] - 1] == _DIGIT]
-        keys[numbers] = np.minimum(self.ends[numbers] - self.starts[numbers], _LONGEST_NUMBER)
-        return keys
+        return self._with_numbers(self.hashes)
+
+    @cached_property
+    def stems(self) -> Hashes:
+        """Like `keys`, but of a word's first six letters, less a plural's s and the 5 of `5mg`."""
+        starts = self.starts.copy()
+        counted = ((self._first_kinds == _DIGIT) & (self._last_kinds != _DIGIT)).nonzero()[0]
+        while len(counted):
+            starts[counted] += 1
+            counted = counted[self._kinds.take(starts[counted]) == _DIGIT]
+        is_plural = (self._codes.take(self.ends - 1) == ord("s")) & (self.ends - starts > 3)
+        ends = np.minimum(self.ends - is_plural, starts + _STEM_LENGTH)
+        return self._with_numbers(self._hashes(starts, ends))
+
+    @cached_property
+    def plain_hashes(self) -> Hashes:
+        """Like `hashes`, but the same for `Sjögren` and `Sjogren`, and for `ＲＡ` and `RA`."""
+        if self._is_ascii:
+            return self.hashes
+        at = [match.start() for match in _FOLDED.finditer(self.text)]
+        pieces = np.unique(self.ends.searchsorted(at, side="right")).tolist()
+        forms = (unicodedata.normalize("NFKD", self.slice(i, i + 1)) for i in pieces)
+        plain = Words([_ACCENTS.sub("", form) for form in forms])
+        hashes = self.hashes.copy()
+        hashes[pieces] = plain.hashes[plain.first_pieces[:-1]]
+        return hashes
+
+    @cached_property
+    def letter_cases(self) -> NDArray[np.uint8]:
+        """Tells `ra` (0), `rA` (1), `Ra` (2) and `RA` (3) apart, by their first and last letter."""
+        first, last = self._first_kinds == _UPPER, self._last_kinds == _UPPER
+        return first.view(np.uint8) * np.uint8(2) + last
+
+    @cached_property
+    def is_alphabetic(self) -> NDArray[np.bool_]:
+        """Whether each piece is a word that neither starts nor ends with a digit."""
+        return self.is_word & (self._first_kinds != _DIGIT) & (self._last_kinds != _DIGIT)
+
+    @property
+    def is_spelt(self) -> NDArray[np.bool_]:
+        """Whether each piece is a run of letters or digits, and not a symbol or an ideograph."""
+        return self._first_kinds >= _LOWER
+
+    @property
+    def is_in_small_letters(self) -> NDArray[np.bool_]:
+        """Whether each piece is a word in small letters, of a script that has capitals too."""
+        is_small = (self._first_kinds == _LOWER) & (self._last_kinds == _LOWER)
+        has_others = np.zeros(len(self), bool)
+        others = ((self._kinds > _LOWER) | (self._codes == ord("_"))).nonzero()[0]
+        has_others[self.ends.searchsorted(others, side="right")] = True
+        return is_small & ~has_others & (self._codes[self.starts] < _FIRST_CASELESS)
+
+    @property
+    def has_joined_number(self) -> NDArray[np.bool_]:
+        """Whether each piece has a digit at just one end, as `5mg` and `BP120` do."""
+        return (self._first_kinds == _DIGIT) != (self._last_kinds == _DIGIT)
+
+    @cached_property
+    def capitals_before(self) -> Ints:
+        """How many pieces start with a capital, before each piece and in all: (n_pieces + 1,)."""
+        counts = np.zeros(len(self) + 1, np.intp)
+        np.add.accumulate(self._first_kinds == _UPPER, dtype=np.intp, out=counts[1:])
+        return counts
+
+    @cached_property
+    def sections(self) -> Ints:
+        """The number of each piece's section. A blank line or a heading starts a new one."""
+        breaks = np.array([match.end() for match in _SECTION.finditer(self.text)], np.intp)
+        return breaks.searchsorted(self.starts, side="right")
 
     @cached_property
     def is_stop(self) -> NDArray[np.bool_]:
@@ -112,10 +187,10 @@ class Words:
         steps[line_starts[~self.is_stop[line_starts - 1]]] = 1 + STOP_DISTANCE
         return np.cumsum(steps)
 
-    def letter_case(self, pieces: Ints) -> Ints:
-        """Tell `ra` (0), `rA` (1), `Ra` (2) and `RA` (3) apart, by their first and last letter."""
-        first, last = self._kinds[self.starts[pieces]], self._kinds[self.ends[pieces] - 1]
-        return 2 * (first == _UPPER) + (last == _UPPER)
+    def lacks_capitals(self, firsts: Ints, stops: Ints) -> NDArray[np.bool_]:
+        """Whether each run of pieces has hardly a capital, so that case tells nothing."""
+        capitals = self.capitals_before.take(stops) - self.capitals_before.take(firsts)
+        return capitals * _PIECES_TO_A_CAPITAL < stops - firsts
 
     def text_of(self, pieces: Ints) -> Ints:
         """The index of the text that holds each piece."""
@@ -125,12 +200,22 @@ class Words:
         """The characters from piece `first` up to, but not including, piece `end`."""
         return self.text[self.starts[first] : self.ends[end - 1]] if first < end else ""
 
+    def _hashes(self, starts: Ints, ends: Ints) -> Hashes:
+        return (self._sums.take(ends) - self._sums.take(starts)) * self._inverses.take(starts)
 
-def ranges(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    def _with_numbers(self, hashes: Hashes) -> Hashes:
+        numbers = ((self._first_kinds == _DIGIT) & (self._last_kinds == _DIGIT)).nonzero()[0]
+        hashes = hashes.copy()
+        hashes[numbers] = np.minimum(self.ends[numbers] - self.starts[numbers], LONGEST_NUMBER)
+        return hashes
+
+
+def ranges(starts: NDArray[np.integer], ends: NDArray[np.integer]) -> tuple[Ints, Ints]:
     """Concatenate `range(start, end)` over all pairs. Also return where each range begins."""
     sizes = ends - starts
-    bounds = np.concatenate([[0], np.cumsum(sizes)])
-    return np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], sizes), bounds
+    bounds = np.zeros(len(sizes) + 1, np.intp)
+    np.add.accumulate(sizes, out=bounds[1:])
+    return np.arange(bounds[-1]) + (starts - bounds[:-1]).repeat(sizes), bounds
 
 
 def batches(
@@ -170,13 +255,13 @@ def _kind(character: str) -> int:
 
 
 @cache
-def _character_tables() -> tuple[NDArray[np.uint8], Hashes]:
-    """The kind and the hash value of each character of the Basic Multilingual Plane."""
-    characters = [chr(code) for code in range(1 << 16)]
+def _character_tables(n_bits: int) -> tuple[NDArray[np.uint8], Hashes]:
+    """The kind and the hash value of each of the first 2 ** n_bits characters."""
+    characters = [chr(code) for code in range(1 << n_bits)]
     kinds = np.array([_kind(character) for character in characters], np.uint8)
     folded = [character.casefold() for character in characters]
     values = np.array([ord(f) if len(f) == 1 else i for i, f in enumerate(folded)], np.uint32)
-    values[ord("’")] = ord("'")
+    values[values == ord("’")] = ord("'")
     values += np.uint32(1)
     for multiplier in (0x85EBCA6B, 0xC2B2AE35):
         values *= np.uint32(multiplier)

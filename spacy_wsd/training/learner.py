@@ -1,103 +1,124 @@
-"""Learning one term from its pool, its senses' names, its cues and some answers."""
+"""Learning one term from its prior, its pool, its senses' names, its cues and some answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.special import logsumexp, softmax
 
 from spacy_wsd.model.familiarity import Likeness
-from spacy_wsd.model.informed import Knowledge, Names, learn
-from spacy_wsd.model.loss import Floats, softmax
-from spacy_wsd.model.recipe import Recipe
-from spacy_wsd.model.selection import margins, priorities
-from spacy_wsd.model.space import Embedding, PlainSpace, StretchedSpace
+from spacy_wsd.model.knowledge import Knowledge, Names, Offsets, Solution
+from spacy_wsd.model.loss import Floats
+from spacy_wsd.model.methods import Motive
+from spacy_wsd.model.space import Space
 from spacy_wsd.prediction.evidence import ContextSet
 from spacy_wsd.prediction.table import OWN_DEFINITION, Prediction, Table
+from spacy_wsd.prediction.weights import FAMILIARITY, LOGIT, Source, Weights
 from spacy_wsd.text.contexts import Context
-from spacy_wsd.text.features import Extractor
-from spacy_wsd.text.private import PrivatePipeline
-from spacy_wsd.text.terms import Term
-from spacy_wsd.training.background import Background
+from spacy_wsd.text.features import Kind, features_of
+from spacy_wsd.text.terms import Cue, Term
+from spacy_wsd.text.words import Ints
 from spacy_wsd.training.names import read_names
 
-_MOST_WEIGHTS = 9000
-#: Of the vectors' variance, the share of the topics; and of the neighbours', that of each side.
-_TOPICS_SHARE, _BESIDE_SHARE = 0.4, 0.4
+if TYPE_CHECKING:
+    from spacy_wsd.training.site import Site
+
+#: What a cue adds to its sense's familiarity, if it is near.
 _CUED_FAMILIARITY = 2.0
+#: The most answers around which the coordinates are refined: while an expert waits, and at the end.
+_LIVE_LANDMARKS, _FINAL_LANDMARKS = 100, 2000
+
+
+class FoldedTerm(NamedTuple):
+    """One term, as it goes into a pipeline.
+
+    withheld: The cues that came from the notes, and that the privacy rule keeps out.
+    doubted: The cues that the prior, the names or the answers contradict.
+    """
+
+    term: Term
+    table: Table
+    withheld: list[Cue]
+    doubted: list[Cue]
 
 
 class TermLearner:
     """One term's pool, made ready for fitting again and again.
 
-    Making one is the slow part. It holds nothing that depends on senses, cues or answers, apart
-    from caches, so a `Fit` depends on its arguments alone.
+    It holds nothing that depends on senses, cues or answers, apart from caches, so a `Fit` depends
+    on its arguments alone. The slow parts are made when they are first needed.
     """
 
-    def __init__(
-        self,
-        contexts: Sequence[Context],
-        background: Background,
-        recipe: Recipe,
-        pipeline: PrivatePipeline,
-    ) -> None:
-        self.background = background
-        self.recipe = recipe
-        self._pipeline = pipeline
-        self._extractor = Extractor(background.vocabulary, by_nearness=not recipe.is_paper)
-        self.pool = self.read(contexts)
-        self.space = self._make_space()
-        self.usual_size = np.array(np.median(self.pool.sizes) if len(contexts) else 1.0)
+    def __init__(self, contexts: Sequence[Context], site: "Site") -> None:
+        self.site = site
+        self.method = site.method
+        self.pool = site.read(contexts)
+        self._prior: tuple[Term, Table, Offsets] | None = None
         self._names: tuple[list[str], Names | None] = [], None
 
-    def read(self, contexts: Sequence[Context]) -> ContextSet:
-        """Read contexts from outside the pool, for `Fit.predict`."""
-        return ContextSet(contexts, self._extractor, self._pipeline)
-
-    def fit(self, term: Term, labels: Mapping[int, str]) -> "Fit":
-        """Learn from scratch.
+    def fit(self, term: Term, labels: Mapping[int, str], *, is_final: bool = False) -> "Fit":
+        """Learn from the prior on.
 
         term: Its present senses, at least one, and its cues.
         labels: The name of the sense of some contexts, by their index in the pool.
+        is_final: Whether to spend time in proportion to the answers, for the last bit of accuracy.
         """
-        if self.recipe.names_weight and self._names[0] != term.sense_names:
-            self._names = term.sense_names, read_names(term, self.pool, self.background)
-        evidence = self.pool.evidence(term)
+        prior, offsets = self._prior_of(term)
         index = {name: i for i, name in enumerate(term.sense_names)}
-        answered = sorted(labels)
+        answered, cues = sorted(labels), self.site.new_cues(term)
         known = Knowledge(
-            n_senses=len(term.senses),
             answered=np.array(answered, np.intp),
             answers=np.array([index[labels[i]] for i in answered], np.intp),
-            cues=evidence.cues,
-            cue_senses=np.array([index[cue.sense] for cue in term.cues], np.intp),
-            defines=evidence.defines,
-            names=self._names[1],
+            cues=self.pool.cue_values(term)[:, cues],
+            cue_senses=np.array([index[term.cues[i].sense] for i in cues], np.intp),
+            defines=self.pool.definitions(term)[0],
+            names=None if offsets.is_informed.all() else self._names_of(term),
+            prior=offsets,
         )
-        return Fit(self, term.copy(), known)
+        landmarks = answered[: _FINAL_LANDMARKS if is_final else _LIVE_LANDMARKS]
+        return Fit(self, term.copy(), known, prior, cues, landmarks)
+
+    def fold(self, term: Term, labels: Mapping[int, str], keep: Collection[str] = ()) -> FoldedTerm:
+        """Learn a term for a pipeline, and so without the cues that would give a patient away.
+
+        keep: The cues that the user keeps all the same, as they are shown.
+        """
+        withheld = self.site.private_cues(term, keep)
+        term = replace(term, cues=[cue for cue in term.cues if cue not in withheld])
+        fit = self.fit(term, labels, is_final=True)
+        return FoldedTerm(self.site.prior.fitted_term(term), fit.fold(), withheld, fit.doubted_cues)
+
+    def warm(self) -> None:
+        """Do the slow work that the first question needs."""
+        self.space.design([])
 
     @cached_property
-    def likeness(self) -> Likeness:
-        background = self.background
-        rows = self.pool.rows[:, : len(background.vocabulary)]
-        own_share = min(1.0, rows.nnz / max(background.counts[background.typical > 0].sum(), 1))
-        return Likeness(rows, background.topics, background.typical, own_share, background.n_words)
+    def space(self) -> Space:
+        return self.method.space(self.pool.rows, self.site.background.words)
 
-    def _make_space(self) -> PlainSpace | StretchedSpace:
-        recipe, background = self.recipe, self.background
-        if recipe.is_paper:
-            return PlainSpace(self.pool.rows)
-        vocabulary = background.vocabulary
-        beside = recipe.vectors_weight * recipe.placed_weight * _BESIDE_SHARE
-        embeddings = [
-            Embedding(0, background.topics, recipe.vectors_weight * _TOPICS_SHARE),
-            Embedding(0, background.neighbours, recipe.vectors_weight * (1 - _TOPICS_SHARE)),
-            *(
-                Embedding(vocabulary.place_offset(p), background.neighbours, beside)
-                for p in (-1, 1)
-            ),
-        ]
-        return StretchedSpace(self.pool.rows, len(vocabulary), embeddings, recipe)
+    @cached_property
+    def likeness(self) -> Likeness | None:
+        return self.method.likeness(self.pool.rows, self.site.background.words)
+
+    def _prior_of(self, term: Term) -> tuple[Table, Offsets]:
+        if self._prior is None or self._prior[0] != self.site.known_part(term):
+            known, table = self.site.known_part(term), self.site.prior_of(term, self.pool)
+            n, k = len(self.pool), len(term.senses)
+            logits = np.tile(table.biases[:, LOGIT], (n, 1))
+            if len(table.weights) and n:
+                entries = self.pool.entries(table, term)
+                logits += table.scores(np.zeros(n, np.intp), entries)[0][..., LOGIT]
+            rivals = logsumexp(logits[:, k:], axis=1) if logits[:, k:].size else np.full(n, -np.inf)
+            is_informed = np.array(table.outputs[0].is_informed, bool)
+            self._prior = known, table, Offsets(logits[:, :k], rivals, is_informed)
+        return self._prior[1:]
+
+    def _names_of(self, term: Term) -> Names | None:
+        if self.method.uses_names and self._names[0] != term.sense_names:
+            self._names = term.sense_names, read_names(term, self.pool, self.site.background)
+        return self._names[1]
 
 
 class Fit:
@@ -106,62 +127,109 @@ class Fit:
     probabilities (n_mentions, n_senses): For the pool, in the order of `term.senses`.
     """
 
-    def __init__(self, learner: TermLearner, term: Term, known: Knowledge) -> None:
+    def __init__(
+        self,
+        learner: TermLearner,
+        term: Term,
+        known: Knowledge,
+        prior: Table,
+        cues: list[int],
+        landmarks: list[int],
+    ) -> None:
         self.learner = learner
         self.term = term
-        self._known = known
-        self._answered: list[int] = known.answered.tolist()
-        coordinates = learner.space.design(self._answered)
-        self._solution = solution = learn(coordinates, known, learner.recipe)
-        logits = coordinates @ solution.weights + known.cues @ solution.cue_weights
-        logits += solution.biases
-        logits[known.defining, known.defines[known.defining]] += OWN_DEFINITION
-        self._logits = logits
-        self.probabilities = softmax(solution.confidence * (logits - solution.penalties))
+        self._known, self._prior, self._cues, self._landmarks = known, prior, cues, landmarks
+        self._solution: Solution | None = None
+        self._logits = known.prior.logits.copy()
+        self._logits[known.defining, known.defines[known.defining]] += OWN_DEFINITION
+        logits = self._logits
+        # Where the prior tells every sense and nobody has said more, there is nothing to fit.
+        if len(known.answers) or cues or not known.prior.is_informed.all():
+            coordinates = learner.space.design(landmarks)
+            self._solution = solution = learner.method.learn(coordinates, known)
+            learnt = coordinates @ solution.weights + solution.biases
+            self._logits = logits + known.cues @ solution.cue_weights + learnt
+            logits = self._logits - learnt + solution.confidence * (learnt - solution.penalties)
+        self.probabilities = softmax(logits, axis=1)
 
-    @cached_property
-    def priorities(self) -> Floats:
-        """How much an answer is wanted for each mention of the pool. Ask the largest first."""
-        space, probabilities = self.learner.space, softmax(self._logits)
-        if isinstance(space, PlainSpace) or not len(probabilities):
-            return 1 - margins(probabilities)
-        return priorities(probabilities, space.coordinates, self._known, self.learner.recipe)
+    @property
+    def doubted_cues(self) -> list[Cue]:
+        """The cues that the other evidence has overruled."""
+        strengths = self._solution.cue_strengths if self._solution else ()
+        return [self.term.cues[i] for i, s in zip(self._cues, strengths, strict=True) if s <= 0]
+
+    def priorities(self, skipped: Sequence[int] = ()) -> tuple[Floats, list[Motive]]:
+        """How much an answer is wanted for each mention of the pool, and why.
+
+        skipped: The mentions whose sense the expert could not tell.
+        """
+        if not len(self._logits):
+            return np.zeros(0), []
+        learner, known = self.learner, self._known
+        # A mention that a rival claims is in doubt, however clear the listed senses' order is.
+        logits = np.column_stack([self._logits, known.prior.rivals])
+        logits[:, -1] = np.minimum(logits[:, -1], self._logits.max(axis=1))
+        probabilities = softmax(logits, axis=1)
+        asked = np.array(skipped, np.intp)
+        return learner.method.priorities(probabilities, learner.space, known, asked)
 
     def predict(self, contexts: ContextSet) -> Prediction:
-        """Predict with the unpruned table. The contexts are `learner.pool` or `learner.read`'s."""
-        return self._table(contexts.columns).predict(contexts.evidence(self.term))
+        """Predict with the unpruned table. The contexts are `learner.pool` or `site.read`'s."""
+        table = self._table(contexts.columns) if self._solution else self._prior
+        return contexts.predict(table, self.term)
 
     def fold(self) -> Table:
         """The pruned table of weights, which is all that prediction needs."""
-        background, pool = self.learner.background, self.learner.pool
-        if self.learner.recipe.is_paper:
-            return self._table(pool.columns).pruned(np.ones(len(pool.columns)), len(pool.columns))
-        # A column's value is expected to be as in the pool, or as in text at large.
-        vocabulary = background.vocabulary
-        totals = np.bincount(pool.rows.indices, pool.rows.data**2, vocabulary.n_columns)
-        squares = totals / max(len(pool), 1)
-        at_large = background.typical * vocabulary.idf
-        squares[: len(vocabulary)] += at_large / max(at_large.sum(), 1e-9)
-        for place in (-1, 1):
-            offset = vocabulary.place_offset(place)
-            squares[offset : offset + len(vocabulary)] += background.typical
-        columns = np.flatnonzero(squares)
-        return self._table(columns).pruned(np.sqrt(squares[columns]), _MOST_WEIGHTS)
-
-    def _table(self, columns: NDArray[np.intp]) -> Table:
-        known, solution = self._known, self._solution
-        weights, biases = self.learner.space.fold(solution.weights, self._answered, columns)
-        biases += solution.biases - solution.penalties
-        is_taught = known.is_supported.any() or (known.n_senses > 1 and len(known.cue_senses))
-        if is_taught and not self.learner.recipe.is_paper:
-            familiar = self.learner.likeness.fold(self.probabilities, known, columns)
-        else:
-            familiar = np.zeros_like(weights), np.zeros_like(biases)
-        cued = _CUED_FAMILIARITY * solution.cue_strengths[:, None] * known.points_to
-        return Table(
-            columns,
-            np.hstack([solution.confidence * weights, familiar[0]]),
-            np.hstack([solution.confidence * biases, familiar[1]]),
-            np.hstack([solution.cue_weights, cued]),
-            self.learner.usual_size,
+        if self._solution is None:
+            return self._prior
+        learner = self.learner
+        sizes, n_kept = learner.method.column_sizes(
+            learner.pool.rows, learner.site.background.words
         )
+        columns = np.flatnonzero(sizes)
+        return self._table(columns, sizes[columns], n_kept)
+
+    def _table(self, columns: Ints, sizes: Floats | None = None, n_kept: int = 0) -> Table:
+        """The prior's table, plus what was learnt of some columns.
+
+        sizes: If given, only the columns that move the scores most are kept, at half precision.
+        """
+        solution, known, learner = self._solution, self._known, self.learner
+        assert solution is not None
+        weights = np.zeros((len(columns), known.n_senses, 2))
+        biases, cue_weights = (
+            self._prior.biases.copy(),
+            np.zeros((2, *solution.cue_weights.shape, 2)),
+        )
+        logits, constants = learner.space.fold(solution.weights, self._landmarks, columns)
+        constants += solution.biases - solution.penalties
+        weights[..., LOGIT] = solution.confidence * logits
+        biases[: known.n_senses, LOGIT] += solution.confidence * constants
+        cue_weights[0, ..., LOGIT] = solution.cue_weights
+        cue_weights[1, ..., FAMILIARITY] = _CUED_FAMILIARITY * known.points_to
+        cue_weights[1] *= solution.cue_strengths[:, None, None]
+
+        # A sense that the prior describes is unfamiliar only where a rival wins.
+        cuts = biases[: known.n_senses, FAMILIARITY]
+        is_judged = ~known.prior.is_informed | (cuts < 0)
+        is_taught = known.is_supported.any() or (known.n_senses > 1 and len(known.cue_senses))
+        outputs = self._prior.outputs[0]
+        if is_taught and is_judged.any() and learner.likeness:
+            likeness, new_cuts = learner.likeness.fold(self.probabilities, known, columns)
+            weights[..., FAMILIARITY] = likeness * is_judged
+            cuts[~known.prior.is_informed] = new_cuts[~known.prior.is_informed]
+            if len(learner.pool) and outputs.usual_size == 1:
+                outputs = outputs._replace(usual_size=float(np.median(learner.pool.sizes)))
+
+        if sizes is not None:
+            effects = np.abs(weights).max(axis=(1, 2), initial=0) * sizes
+            kept = np.sort(np.argsort(-effects, kind="stable")[:n_kept])
+            columns, weights = columns[kept], weights[kept].astype(np.float16)
+        words = learner.site.background.vocabulary.features[columns]
+        cues = features_of([[Kind.CUE], [Kind.NEAR_CUE]], self._cues).ravel()
+        values = np.concatenate([weights, *cue_weights]).reshape(-1, 2 * known.n_senses)
+        slots = np.arange(2 * known.n_senses)
+        learnt = Weights.of(np.append(words, cues)[:, None], slots, values, Source.TEACHING)
+        is_informed = known.is_supported | known.prior.is_informed | known.points_to.any(axis=0)
+        outputs = outputs._replace(is_informed=is_informed.tolist())
+        return Table([outputs], biases, Weights.join([self._prior.weights, learnt]))

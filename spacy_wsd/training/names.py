@@ -4,16 +4,15 @@ Where the notes spell a sense out, the words around it show what its contexts lo
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from spacy_wsd.model.informed import Names
+from spacy_wsd.model.knowledge import Names
 from spacy_wsd.model.loss import Floats
 from spacy_wsd.model.vectors import unit_rows
 from spacy_wsd.prediction.evidence import ContextSet
 from spacy_wsd.text.records import NONE
 from spacy_wsd.text.terms import Term
 from spacy_wsd.text.words import Ints, Words
-from spacy_wsd.training.background import NAME_WINDOW, Background
+from spacy_wsd.training.background import Background
 
 #: What the far context counts for, beside the near. Whole notes drown a name in other topics.
 _FAR = 0.25
@@ -25,9 +24,6 @@ _BACK_OFF = 2
 _CENTRING = 0.2
 #: What a context must score with some name to be taken from a sense whose name is unknown.
 _UNKNOWN_SCORE = 0.3
-#: Names are hardly trusted below the first number of words, and fully from the second.
-_TRUSTED_SIZES, _TRUST = (30_000, 300_000), (0.05, 1.0)
-_MOST_OCCURRENCES = 300
 
 
 def read_names(term: Term, pool: ContextSet, background: Background) -> Names | None:
@@ -40,9 +36,9 @@ def read_names(term: Term, pool: ContextSet, background: Background) -> Names | 
         ids = _word_ids("" if name == NONE else name, term, background)
         known = ids[ids >= 0]
         names[j, known] = vocabulary.idf[known]
-        surroundings[j] = _surroundings(ids, background)[0]
+        surroundings[j] = background.surroundings(ids)[0]
         for word in known:
-            counts, n = _surroundings(word[None], background)
+            counts, n = background.surroundings(word[None])
             share = names[j, word] / names[j].sum()
             surroundings[j] += _BACK_OFF * share * counts / max(n, 5)
     is_known = np.count_nonzero(names, axis=1) > 0
@@ -54,12 +50,11 @@ def read_names(term: Term, pool: ContextSet, background: Background) -> Names | 
     scores = (
         _OWN_WORDS * (rows @ unit_rows(names).T)
         + _TOPIC * _cosines(rows, names, background.topics, None)
-        + _cosines(rows, profiles, background.neighbours, background.typical)
+        + _cosines(rows, profiles, background.neighbours, background.words.typical)
     )
     scores -= _CENTRING * scores.mean(axis=0)
     scores[:, ~is_known] = _UNKNOWN_SCORE
-    trust = np.interp(np.log(background.n_words), np.log(_TRUSTED_SIZES), _TRUST)
-    return Names(scores, is_known, float(trust))
+    return Names(scores, is_known, background.trust)
 
 
 def _word_ids(name: str, term: Term, background: Background) -> Ints:
@@ -71,21 +66,6 @@ def _word_ids(name: str, term: Term, background: Background) -> Ints:
         if not (word := words.slice(i, i + 1)).isdecimal() and not term.is_spelling(word)
     ]
     return background.vocabulary.ids(words, np.array(pieces, np.intp))
-
-
-def _surroundings(ids: Ints, background: Background) -> tuple[NDArray, int]:
-    """The words around a phrase in the notes, counted by nearness, and the number of places."""
-    text, size = background.text, len(background.vocabulary)
-    if not len(ids) or (ids < 0).any():
-        return np.zeros(size), 0
-    places = np.flatnonzero(text == text.dtype.type(ids[0]))
-    for step, word in enumerate(ids[1:], 1):
-        places = places[text.take(places + step, mode="clip") == word]
-    places = places[:: len(places) // _MOST_OCCURRENCES + 1, None]
-    steps = np.arange(NAME_WINDOW)
-    around = text.take(np.hstack([places - 1 - steps, places + len(ids) + steps]), mode="clip")
-    weights = np.tile(np.exp(-steps / 4), 2 * len(places))
-    return np.bincount(around.ravel(), weights, size + 1)[:size], len(places)
 
 
 def _cosines(rows: Floats, others: Floats, vectors: Floats, typical: Floats | None) -> Floats:

@@ -11,11 +11,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from spacy_wsd.glossary.prior import UNKNOWN
 from spacy_wsd.prediction.evidence import ContextSet
-from spacy_wsd.prediction.folded import FoldedModel, statuses
+from spacy_wsd.prediction.table import Table
 from spacy_wsd.text.finder import MentionFinder
 from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.terms import Lexicon, Term, tidy
+from spacy_wsd.training.fitting import Fitted
 from spacy_wsd.training.sample import Sample
 
 #: Stands for the text of given spans that is no spelling of their term.
@@ -38,7 +40,11 @@ class TermReport:
     answered: The share of the pool whose status is `ok` or `not_term`.
     labels: For each sense, the number of labelled mentions.
     silent_cues: The cues that fire for no mention of the pool.
-    highlight_cues: The cues that came from highlights, and so are words of a note.
+    highlight_cues: The cues that came from the notes, and that are saved.
+    withheld_cues: Those that are not saved, since they may give a patient away.
+    doubted_cues: The cues that count for nothing, since the other evidence contradicts them.
+    rivals: The glossary's senses that are not listed, each with the number of mentions of the pool
+        that it fits better than any that is.
     """
 
     term: str
@@ -50,11 +56,14 @@ class TermReport:
     labels: dict[str, int]
     silent_cues: list[str]
     highlight_cues: list[str]
+    withheld_cues: list[str]
+    doubted_cues: list[str]
+    rivals: dict[str, int]
 
 
 @dataclass(frozen=True)
 class Report:
-    """Every term, and how many notes were read and how many of them were kept as the sample."""
+    """Every term but those of the glossary that the notes lack; and how many notes there were."""
 
     terms: list[TermReport]
     n_notes: int
@@ -62,46 +71,57 @@ class Report:
 
 
 def make_report(
-    sample: Sample, model: FoldedModel, pipeline: PrivatePipeline, threshold: float
+    sample: Sample, fitted: Fitted, pipeline: PrivatePipeline, threshold: float
 ) -> Report:
     """Report on a model and the sample that it was fitted to."""
+    model = fitted.model
     spellings = _Spellings(model.lexicon, model.finder)
-    near = _near_misses(sample, spellings, pipeline.nlp.Defaults.stop_words)
+    near = _near_misses(sample, spellings, model.stop_words)
     terms = []
-    for term in model.lexicon:
-        pool = sample.pools[term.name]
+    for name, (term, table, withheld, doubted) in fitted.terms.items():
+        pool = sample.pools[name]
+        if term.match_forms and not pool.n_mentions and not pool.labels:
+            continue
         matched: Counter[str] = Counter()
         for text, count in pool.spellings.items():
-            matched[spellings.show(tidy(text), term.name)] += count
+            matched[spellings.show(tidy(text), name)] += count
         contexts = ContextSet(pool.contexts, model.extractor, pipeline)
-        fires = np.isfinite(contexts.find_cues(term, term.cues)[0]).any(axis=0)
-        shares, answered = _predicted_shares(model, term, contexts, threshold)
+        firing = set(contexts.hits(term, term.cues).cues.tolist())
+        shares, answered, rivals = _predicted(table, term, contexts, threshold)
         labels = Counter(pool.labels.values())
         report = TermReport(
-            term=term.name,
+            term=name,
             n_mentions=pool.n_mentions,
             matched=dict(matched.most_common()),
-            nearly_matched=dict(near[term.name].most_common()),
+            nearly_matched=dict(near[name].most_common()),
             shares=shares,
             answered=answered,
-            labels={name: labels[name] for name in term.sense_names},
-            silent_cues=[str(term.cues[i]) for i in np.flatnonzero(~fires)],
+            labels={sense: labels[sense] for sense in term.sense_names},
+            silent_cues=[str(cue) for i, cue in enumerate(term.cues) if i not in firing],
             highlight_cues=[str(cue) for cue in term.cues if cue.from_highlight],
+            withheld_cues=list(map(str, withheld)),
+            doubted_cues=list(map(str, doubted)),
+            rivals=rivals,
         )
         terms.append(report)
     return Report(terms, sample.n_notes, len(sample.notes))
 
 
-def _predicted_shares(
-    model: FoldedModel, term: Term, contexts: ContextSet, threshold: float
-) -> tuple[dict[str, float], float]:
+def _predicted(
+    table: Table, term: Term, contexts: ContextSet, threshold: float
+) -> tuple[dict[str, float], float, dict[str, int]]:
+    """Each sense's share of the pool, the share that is answered, and the rivals' mentions."""
     if not len(contexts):
-        return dict.fromkeys(term.sense_names, 0.0), 0.0
-    prediction = model.tables[term.name].predict(contexts.evidence(term))
+        return dict.fromkeys(term.sense_names, 0.0), 0.0, {}
+    if table.outputs[0].size == 1 and not len(table.weights):
+        return {term.senses[0].name: 1.0}, 1.0, {}
+    prediction = contexts.predict(table, term)
     tops = np.bincount(prediction.probabilities.argmax(axis=1), minlength=len(term.senses))
-    counts = Counter(statuses(prediction, term, threshold))
+    counts = Counter(prediction.statuses(threshold))
     shares = dict(zip(term.sense_names, (tops / len(contexts)).tolist(), strict=True))
-    return shares, (counts["ok"] + counts["not_term"]) / len(contexts)
+    rivals = Counter(table.outputs[0].rivals[i] for i in prediction.rivals.tolist() if i >= 0)
+    del rivals[UNKNOWN.name]
+    return shares, (counts["ok"] + counts["not_term"]) / len(contexts), dict(rivals.most_common())
 
 
 class _Spellings:
@@ -109,6 +129,8 @@ class _Spellings:
 
     def __init__(self, lexicon: Lexicon, finder: MentionFinder) -> None:
         self.finder = finder
+        # These are found in every form already, so what is near to one is another word or a name.
+        self.with_forms = {term.name for term in lexicon if term.match_forms}
         self._by_letters: dict[str, set[str]] = defaultdict(set)
         for term in lexicon:
             for spelling in term.spellings:
@@ -136,7 +158,7 @@ def _near_misses(
     sample: Sample, spellings: _Spellings, stop_words: Collection[str]
 ) -> dict[str, Counter[str]]:
     chunks: Counter[str] = Counter()
-    for note in sample.notes:
+    for note in sample.notes if len(spellings.with_forms) < len(sample.lexicon) else ():
         chunks.update(note.text.split())
     compounds: Counter[str] = Counter()
     for chunk, count in chunks.items():
@@ -148,8 +170,8 @@ def _near_misses(
             # `or` is near to `OR`, but nobody wants it found.
             is_ordinary = word.lower() in stop_words and not word.isupper()
             if not is_ordinary and not spellings.finder.term_of(word):
-                for term, shown in terms.items():
-                    near[term][shown] += count
+                for term in terms.keys() - spellings.with_forms:
+                    near[term][terms[term]] += count
     return near
 
 

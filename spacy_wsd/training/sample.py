@@ -1,11 +1,5 @@
-"""One pass over the records, which keeps a bounded sample of them.
+"""One pass over the records, which keeps a bounded sample of them."""
 
-What is kept is chosen by the smallest hashes. That is a uniform sample, and it does not depend on
-the order of the records.
-"""
-
-import hashlib
-import heapq
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -14,15 +8,18 @@ from typing import NamedTuple
 from spacy_wsd.text.contexts import Context, MentionBatch
 from spacy_wsd.text.finder import Found, MentionFinder, place_of
 from spacy_wsd.text.patterns import highlight_pattern
-from spacy_wsd.text.private import PrivatePipeline
+from spacy_wsd.text.private import LanguageFacts, PrivatePipeline
 from spacy_wsd.text.records import Record
 from spacy_wsd.text.terms import Cue, Lexicon
 from spacy_wsd.text.words import Words, batches
+from spacy_wsd.training.sampler import Sampler, stable_hash
 
 #: The most unlabelled mentions in one term's pool, and in all pools together.
 POOL_SIZE = 5_000
-ALL_POOLS_SIZE = 400_000
+ALL_POOLS_SIZE = 200_000
 _SMALLEST_POOL_SIZE = 50
+#: The glossary's terms with one sense are seldom taught.
+_PLAIN_POOL_SIZE = 20
 
 #: The most text, in characters, that is kept for word vectors, and the most from one note.
 SAMPLE_SIZE = 60_000_000
@@ -41,6 +38,11 @@ class SampledNote(NamedTuple):
     id: str | None
     patient: str | None
     has_spans: bool
+
+    @property
+    def size(self) -> int:
+        """What it takes of `SAMPLE_SIZE`."""
+        return len(self.text) + _COST_OF_A_NOTE
 
     def record(self) -> Record:
         """The note as a record, in which mentions are searched for."""
@@ -74,7 +76,6 @@ class Sample:
     lexicon: The given one, plus the terms, senses and highlights that the records brought.
     pools: One for each term of the lexicon.
     n_notes: How many notes were read, sampled or not.
-    stop_words: Those of the notes' language.
     copies: The sources of contexts whose note is kept under another id as well.
     """
 
@@ -82,29 +83,44 @@ class Sample:
     pools: dict[str, Pool]
     notes: list[SampledNote]
     n_notes: int
-    stop_words: Collection[str] = ()
+    language: LanguageFacts = LanguageFacts()  # noqa: RUF009
     copies: Collection[int] = ()
 
 
-def read_sample(records: Iterable[Record], lexicon: Lexicon, pipeline: PrivatePipeline) -> Sample:
-    """Read validated records once. Every labelled mention is kept, and no audit span is."""
-    reader = _Reader(lexicon, pipeline)
-    finder = MentionFinder(lexicon)
+def read_sample(
+    records: Iterable[Record],
+    lexicon: Lexicon,
+    pipeline: PrivatePipeline,
+    default: Lexicon | None = None,
+) -> Sample:
+    """Read validated records once. Every labelled mention is kept, and no audit span is.
+
+    default: The terms to look for instead, unless some record turns out to have a label.
+    """
+    own, notes = _Reader(lexicon, pipeline), _Notes()
+    instead = None if default is None else _Reader(default, pipeline)
     for texts, batch in batches((record["text"], record) for record in records):
-        reader.keep_notes(batch)
-        reader.keep_mentions(Words(texts), batch, finder)
-    return reader.finish()
+        notes.keep(batch)
+        if any("label" in span for record in batch for span in record.get("spans", ())):
+            instead = None
+        if instead:
+            instead.keep_mentions(texts, batch)
+            batch = [r for r in batch if "spans" in r and all("term" in s for s in r["spans"])]
+            texts = [record["text"] for record in batch]
+        own.keep_mentions(texts, batch)
+    return (instead or own).finish(notes)
+
+
+def pool_sizes(lexicon: Lexicon) -> dict[str, int]:
+    """The most unlabelled mentions in each term's pool."""
+    plain = {term.name for term in lexicon if term.match_forms and len(term.senses) == 1}
+    size = pool_size(len(lexicon) - len(plain))
+    return {term.name: _PLAIN_POOL_SIZE if term.name in plain else size for term in lexicon}
 
 
 def pool_size(n_terms: int) -> int:
-    """The most unlabelled mentions in each pool."""
+    """The most unlabelled mentions in the pool of each of some ambiguous terms."""
     return max(_SMALLEST_POOL_SIZE, min(POOL_SIZE, ALL_POOLS_SIZE // max(n_terms, 1)))
-
-
-def stable_hash(*parts: object) -> int:
-    """A 63-bit hash that is the same in every process."""
-    data = "\0".join(map(str, parts)).encode("utf-8", "surrogatepass")
-    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), "big") >> 1
 
 
 def _source(record: Record) -> int:
@@ -113,46 +129,47 @@ def _source(record: Record) -> int:
     return stable_hash("note", record["id"]) if "id" in record else stable_hash(record["text"])
 
 
+class _Notes:
+    """The notes that are kept for word vectors. Of two copies, one with spans is."""
+
+    def __init__(self) -> None:
+        self.sampler: Sampler[SampledNote] = Sampler(SAMPLE_SIZE)
+        self.n_read = 0
+
+    def keep(self, records: Sequence[Record]) -> None:
+        self.n_read += len(records)
+        for record in records:
+            if (key := stable_hash(record["text"])) < self.sampler.limit:
+                text, ids = record["text"][:_NOTE_SHARE], (record.get("id"), record.get("patient"))
+                note = SampledNote(key, text, _source(record), *ids, "spans" in record)
+                known = self.sampler.get(key) or note
+                note = max(note, known, key=lambda each: (each.has_spans, each.source))
+                self.sampler.add(key, note, note.size)
+
+
 class _Reader:
+    """The mentions of a lexicon's terms, and of those that labels bring."""
+
     def __init__(self, lexicon: Lexicon, pipeline: PrivatePipeline) -> None:
         self.listed = {term.name for term in lexicon if term.senses}
         self.lexicon = lexicon.copy()
         self.pipeline = pipeline
+        self.finder = MentionFinder(lexicon, pipeline.language.stop_words)
         self.pools: dict[str, Pool] = defaultdict(Pool)
         self.labelled: dict[str, dict[tuple[int, str], Context]] = defaultdict(dict)
-        self.unlabelled: dict[str, dict[int, Context]] = defaultdict(dict)
-        self.largest_keys: dict[str, int] = {}
+        self.unlabelled: dict[str, Sampler[Context]] = defaultdict(
+            lambda: Sampler(pool_size(len(self.pools)))
+        )
+        self.unlabelled.update((term, Sampler(size)) for term, size in pool_sizes(lexicon).items())
         self.sources_of_text: dict[int, set[int]] = defaultdict(set)
         self.audited: set[int] = set()
         self.highlights: set[tuple[str, str, str, str]] = set()
-        self.notes: dict[int, SampledNote] = {}
-        self.note_keys: list[int] = []  # a heap of negated keys, so the largest is first
-        self.largest_note_key = 1 << 63
-        self.size = self.n_notes = 0
 
-    def keep_notes(self, records: Sequence[Record]) -> None:
-        self.n_notes += len(records)
-        for record in records:
-            key = stable_hash(record["text"])
-            if key >= self.largest_note_key:
-                continue
-            text, has_spans = record["text"][:_NOTE_SHARE], "spans" in record
-            ids = record.get("id"), record.get("patient")
-            note = SampledNote(key, text, _source(record), *ids, has_spans)
-            if known := self.notes.get(key):
-                self.notes[key] = max(note, known, key=lambda n: (n.has_spans, n.source))
-                continue
-            self.notes[key] = note
-            heapq.heappush(self.note_keys, -key)
-            self.size += len(text) + _COST_OF_A_NOTE
-            while self.size > SAMPLE_SIZE:
-                self.largest_note_key = -heapq.heappop(self.note_keys)
-                self.size -= len(self.notes.pop(self.largest_note_key).text) + _COST_OF_A_NOTE
-
-    def keep_mentions(self, words: Words, records: Sequence[Record], finder: MentionFinder) -> None:
+    def keep_mentions(self, texts: Sequence[str], records: Sequence[Record]) -> None:
+        words = Words(texts)
         note_keys: dict[int, int] = {}
         kept: list[tuple[Found, int]] = []
-        for mention in finder.find_or_take(words, records):
+        for mention in self.finder.find_or_take(words, records):
             record, pool = records[mention.text], self.pools[mention.term]
             if mention.text not in note_keys:
                 note_keys[mention.text] = stable_hash(record.get("id"), record["text"])
@@ -165,7 +182,7 @@ class _Reader:
             if spelling in pool.spellings or len(pool.spellings) < _MOST_SPELLINGS:
                 pool.spellings[spelling] += 1
             is_labelled = mention.span and "label" in mention.span
-            if is_labelled or key <= self.largest_keys.get(mention.term, key):
+            if is_labelled or key < self.unlabelled[mention.term].limit:
                 kept.append((mention, key))
 
         batch = MentionBatch.from_found(words, [mention for mention, _ in kept])
@@ -193,9 +210,7 @@ class _Reader:
     def _keep(self, mention: Found, context: Context, record: Record) -> None:
         span = mention.span
         if not span or "label" not in span:
-            self.unlabelled[mention.term][context.key] = context
-            if len(self.unlabelled[mention.term]) > 1.2 * self._pool_size():
-                self._trim(mention.term)
+            self.unlabelled[mention.term].add(context.key, context)
             return
         where = place_of(record, span)
         term = self.lexicon.add_term(mention.term, where)
@@ -208,18 +223,8 @@ class _Reader:
             text = record["text"][highlight["start"] : highlight["end"]]
             self.highlights.add((term.name, sense.name, text, where))
 
-    def _pool_size(self) -> int:
-        return pool_size(max(len(self.pools), len(self.lexicon)))
-
-    def _trim(self, term: str) -> None:
-        contexts = self.unlabelled[term]
-        if len(contexts) > self._pool_size():
-            keys = sorted(contexts)[: self._pool_size()]
-            self.unlabelled[term] = {key: contexts[key] for key in keys}
-            self.largest_keys[term] = keys[-1]
-
-    def finish(self) -> Sample:
-        notes = sorted(self.notes.values())
+    def finish(self, kept: _Notes) -> Sample:
+        notes = kept.sampler.items()
         listed = [term for term in self.lexicon if term.name in self.listed]
         learnt = [term for term in self.lexicon if term.name not in self.listed and term.senses]
         for term in learnt:
@@ -231,25 +236,26 @@ class _Reader:
             if text.strip():
                 pattern = highlight_pattern(next(self.pipeline.pipe([text])))
                 self.lexicon[name].add_cue(Cue(sense, pattern, from_highlight=True), where)
-        pools = {term.name: self._finish_pool(term.name) for term in self.lexicon}
+        sizes = pool_sizes(self.lexicon)
+        pools = {name: self._finish_pool(name, size) for name, size in sizes.items()}
         copies: set[int] = set()
         for key, sources in self.sources_of_text.items():
-            copies |= sources - {self.notes[key].source if key in self.notes else min(sources)}
-        stop_words = self.pipeline.nlp.Defaults.stop_words
-        return Sample(self.lexicon, pools, notes, self.n_notes, stop_words, copies)
+            copies |= sources - {note.source if (note := kept.sampler.get(key)) else min(sources)}
+        return Sample(self.lexicon, pools, notes, kept.n_read, self.pipeline.language, copies)
 
     def _search_again(self, notes: list[SampledNote]) -> None:
         """Search the kept notes for the terms that only labels have brought."""
-        finder = MentionFinder(term for term in self.lexicon if term.name not in self.listed)
+        learnt = (term for term in self.lexicon if term.name not in self.listed)
+        self.finder = MentionFinder(learnt, self.pipeline.language.stop_words)
         records = (note.record() for note in notes if not note.has_spans)
         for texts, batch in batches((record["text"], record) for record in records):
-            self.keep_mentions(Words(texts), batch, finder)
+            self.keep_mentions(texts, batch)
 
-    def _finish_pool(self, term: str) -> Pool:
-        self._trim(term)
+    def _finish_pool(self, term: str, size: int) -> Pool:
+        self.unlabelled[term].shrink(size)
         labelled = self.labelled[term]
         taken = self.audited | {key for key, _ in labelled}
-        rest = {(key, ""): c for key, c in self.unlabelled[term].items() if key not in taken}
+        rest = {(c.key, ""): c for c in self.unlabelled[term].items() if c.key not in taken}
         pool = self.pools[term]
         for i, ((_, label), context) in enumerate(sorted({**labelled, **rest}.items())):
             pool.contexts.append(context)

@@ -24,11 +24,11 @@ def senses():
 
 @pytest.fixture
 def teach():
-    """Add the component to a pipeline, and fit it."""
+    """Add the component to a pipeline, and fit it, by default without the glossary."""
 
     def teach(senses=SENSES, cues=(), notes=(), *, nlp=None, name=None, **config):
         nlp = nlp or spacy.blank("en")
-        wsd = nlp.add_pipe("informed_wsd", name, config=config)
+        wsd = nlp.add_pipe("informed_wsd", name, config={"glossary": False, **config})
         wsd.add_senses(senses)
         wsd.add_cues(cues)
         wsd.fit(notes)

@@ -144,9 +144,9 @@ def test_a_cue_that_cannot_work_is_refused_when_added(nlp, wsd, pattern, message
 def test_senses_count_from_the_next_fit():
     nlp = spacy.blank("en")
     wsd = nlp.add_pipe("informed_wsd")
+    wsd.add_senses(rows("RA", air="sats", arthritis="flare"))
     with pytest.raises(InputError, match="not learnt anything"):
         nlp("RA")
-    wsd.add_senses(rows("RA", air="sats", arthritis="flare"))
     wsd.fit([])
     wsd.add_senses(rows("RA", atrium="echo"))
     with pytest.raises(InputError, match="after its last `fit`"):

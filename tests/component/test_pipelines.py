@@ -65,7 +65,7 @@ def test_a_fresh_interpreter_with_two_processes_gives_the_same(teach, tmp_path, 
 def test_other_pipelines_pay_only_for_the_registration(tmp_path):
     code = "import json, sys, spacy; spacy.blank('en'); print(json.dumps(list(sys.modules)))"
     ours = {name for name in python(tmp_path, code) if name.startswith("spacy_wsd")}
-    assert ours == {"spacy_wsd", "spacy_wsd.pipeline.factory"}
+    assert ours == {"spacy_wsd", "spacy_wsd.pipeline", "spacy_wsd.pipeline.factory"}
 
 
 def from_bytes(nlp):

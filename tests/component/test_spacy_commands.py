@@ -46,7 +46,7 @@ def test_initialize_with_nothing_to_learn_neither_fails_nor_wipes(teach, labelle
 
 def test_initialize_with_notes_but_no_term_is_refused():
     with pytest.raises(InputError, match="no term to learn"):
-        spacy.blank("en").add_pipe("informed_wsd").initialize(notes=[TEXT])
+        spacy.blank("de").add_pipe("informed_wsd").initialize(notes=[TEXT])
 
 
 def test_initialize_reads_gold_mentions_from_its_own_group(labelled):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from spacy_wsd.discovery import discover, long_forms
 from spacy_wsd.discovery.long_forms import LongFormCounter, find_long_forms
-from spacy_wsd.text.definitions import name_key
+from spacy_wsd.text.names import name_key
 
 
 def senses_of(*notes):

@@ -12,7 +12,7 @@ from spacy_wsd.experiments.settings import SETTINGS, expand
 from spacy_wsd.experiments.simulation import Study, simulate
 from spacy_wsd.experiments.trial import MISSING
 from spacy_wsd.formats.notes import read_notes
-from spacy_wsd.model.recipe import METHODS
+from spacy_wsd.model.methods import METHODS
 
 
 def run(corpus, folder, settings, terms=("PT", "RA"), folds=(0,), **options):

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.optimize import approx_fprime
+from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-from spacy_wsd.model.loss import InformedLoss, softmax
+from spacy_wsd.model.loss import InformedLoss
 
 N_MENTIONS, N_FEATURES = 30, 6
 
@@ -22,7 +23,8 @@ def make_loss(n_senses, n_cues, *, as_sparse=False, seed=0):
         targets=targets,
         cue_members=members / members.sum(axis=0),
         cue_targets=3 * rng.dirichlet(np.ones(n_senses), n_cues).T,
-        offsets=rng.normal(size=(n_senses, 1)),
+        offsets=rng.normal(size=(n_senses, N_MENTIONS)),
+        rivals=np.where(np.arange(N_MENTIONS) % 2, rng.normal(size=N_MENTIONS), -np.inf),
         l2=0.7,
     )
 
@@ -42,7 +44,7 @@ def test_gradient_matches_finite_differences(n_senses, n_cues, as_sparse):
 def test_loss_is_equation_1():
     loss = make_loss(3, 2)
     weights = np.random.default_rng(1).normal(size=(3, N_FEATURES))
-    p = softmax(loss.design @ weights.T + loss.offsets.T)
+    p = softmax(np.column_stack([loss.design @ weights.T + loss.offsets.T, loss.rivals]), axis=1)
     expected = loss.l2 / 2 * np.sum(weights**2)
     for c in range(3):
         expected -= sum(y * np.log(p[i, c]) for i, y in enumerate(loss.targets[c]))
@@ -63,7 +65,8 @@ def test_without_cues_it_is_logistic_regression(n_senses):
     no_cues = np.zeros((60, 0)), np.zeros((n_senses, 0))
     # For two senses, scikit-learn keeps one vector of weights: the difference of our two.
     l2 = 2.0 if n_senses == 2 else 1.0
-    loss = InformedLoss(design, np.eye(n_senses)[senses].T, *no_cues, np.zeros((n_senses, 1)), l2)
+    no_prior = np.zeros((n_senses, 60)), np.full(60, -np.inf)
+    loss = InformedLoss(design, np.eye(n_senses)[senses].T, *no_cues, *no_prior, l2)
     theirs = LogisticRegression(fit_intercept=False, tol=1e-10).fit(design, senses)
-    ours = softmax(design @ loss.minimize(tolerance=1e-12).T)
+    ours = softmax(design @ loss.minimize(tolerance=1e-12).T, axis=1)
     np.testing.assert_allclose(ours, theirs.predict_proba(design), atol=1e-5)

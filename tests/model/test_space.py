@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from spacy_wsd.model.recipe import Recipe
 from spacy_wsd.model.space import Embedding, PlainSpace, StretchedSpace
 
 N_WORDS, N_COLUMNS = 400, 450
@@ -17,7 +16,7 @@ def make_rows(n_mentions):
 def make_stretched(rows):
     table = np.random.default_rng(0).normal(size=(N_WORDS, 8)).astype(np.float32)
     embeddings = [Embedding(0, table, 1.0), Embedding(N_WORDS, table[:20], 0.2)]
-    return StretchedSpace(rows, N_WORDS, embeddings, Recipe())
+    return StretchedSpace(rows, N_WORDS, embeddings, 0.3, 0.88, 14.0)
 
 
 @pytest.mark.parametrize("make_space", [PlainSpace, make_stretched])

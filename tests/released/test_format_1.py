@@ -67,7 +67,13 @@ def test_a_workspace_keeps_its_audit(learner):
 
 
 def test_a_workspace_gives_the_same_senses_and_scores(learner):
-    assert_results(learner.nlp, stored("workspace.json")["results"], 0.01)
+    """It is fitted anew, and a cue that is far from its mention no longer makes that familiar."""
+    for result in stored("workspace.json")["results"]:
+        for now, then in zip(
+            learner.nlp(result["text"])._.mentions, result["mentions"], strict=True
+        ):
+            assert now["scores"] == pytest.approx(then["scores"], abs=0.01)
+            assert now["sense"] == then["sense"] or now["status"] == "unfamiliar"
 
 
 def test_cards_give_the_same_records_and_audit():

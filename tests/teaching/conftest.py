@@ -39,7 +39,7 @@ class Clinic:
     def nlp(self, terms=("RA",), **config):
         nlp = spacy.blank("en")
         rows = [{"term": term, "sense": sense} for term in terms for sense in SENSES[term]]
-        nlp.add_pipe("informed_wsd", config=config).add_senses(rows)
+        nlp.add_pipe("informed_wsd", config={"glossary": False, **config}).add_senses(rows)
         return nlp
 
     def notes(self, n, term="RA", first=0):

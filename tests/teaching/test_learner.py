@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_wsd import ActiveLearner, InputError
-from spacy_wsd.model.recipe import Recipe
+from spacy_wsd.model.informed import Informed
 from spacy_wsd.teaching.questions import Question
 from spacy_wsd.training.background import learn_background
 from spacy_wsd.training.sample import read_sample
@@ -28,7 +28,7 @@ def first_word(question):
 def fresh(clinic, base):
     wsd = base.get_pipe("informed_wsd")
     sample = read_sample(clinic.notes(12), wsd.lexicon, wsd.private_pipeline)
-    background, learners = learn_background(sample, Recipe()), {}
+    background, learners = learn_background(sample, Informed()), {}
     return lambda: ActiveLearner.from_sample(base, sample, background, learners=learners)
 
 
@@ -74,9 +74,9 @@ def test_the_tenth_answer_brings_a_confident_mistake_up(clinic, method, is_asked
     odd = "Catheter tip lies within a dilated RA beside thrombus, oxygen sats fine."
     learner = ActiveLearner(clinic.nlp(method=method), [*clinic.notes(120), odd])
     for hit in learner.search("RA", "day", limit=10):
-        assert learner.ask().reason == "margin"
+        assert learner.ask().reason == ("typical" if is_asked else "margin")
         learner.answer(hit.question, clinic.sense(hit.question))
-    [hit], priorities = learner.search("RA", "thrombus"), learner.fit("RA").priorities
+    [hit], priorities = learner.search("RA", "thrombus"), learner.fit("RA").priorities()[0]
     assert np.sum(priorities > priorities[hit.question.index]) > 10  # the margin passes it over
     question = learner.ask()
     assert (question.text == odd, question.reason == "unfamiliar") == (is_asked, is_asked)
@@ -191,7 +191,7 @@ def test_bad_requests_name_their_cause(learner):
     with pytest.raises(InputError, match="capitals"):
         learner.add_cue("RA", AIR, [{"LOWER": "SATS"}])
     with pytest.raises(InputError, match="no term"):
-        ActiveLearner(spacy.blank("en"), ["RA"])
+        ActiveLearner(spacy.blank("de"), ["RA"])
 
 
 def test_a_client_can_fetch_ahead_and_answer_by_key(clinic, learner):

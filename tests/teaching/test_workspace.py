@@ -62,7 +62,9 @@ def test_the_base_pipeline_and_the_method_are_recorded(clinic, path):
     ActiveLearner(nlp, clinic.notes(10), path).close()
     with ActiveLearner.open(path) as again:
         assert [entity.text for entity in again.nlp("sats on RA").ents] == ["sats"]
-        assert again.fit("RA").learner.recipe.is_paper and again.nlp("RA").spans["senses"]
+        assert (
+            again.fit("RA").learner.method.name == "wang2018.v1" and again.nlp("RA").spans["senses"]
+        )
 
 
 def test_files_that_cannot_be_used_are_refused_and_left_alone(clinic, base, stored, path):
@@ -165,12 +167,12 @@ def test_new_notes_keep_answers_and_stale_the_audit(clinic, stored, path):
     stored.audit.start(6)
     clinic.audit(stored)
     assert not stored.add_notes(clinic.notes(60)) and stored.audit.report().stale is None
-    n_words = len(stored.fit("RA").learner.background.vocabulary)
+    n_words = len(stored.fit("RA").learner.site.background.vocabulary)
     with ActiveLearner.open(path) as other:
         assert other.add_notes([*clinic.notes(40, first=40), "A zebra came.", "One more zebra."])
     assert stored.progress()["RA"].n_mentions == 80 and stored.progress()["RA"].n_answers == 4
     assert len(stored.fit("RA").probabilities) == 80 - 6
-    assert len(stored.fit("RA").learner.background.vocabulary) > n_words
+    assert len(stored.fit("RA").learner.site.background.vocabulary) > n_words
     assert stored.audit.report().stale == "notes" and "Stale" in str(stored.audit.report())
 
 

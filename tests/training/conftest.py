@@ -36,10 +36,10 @@ def records():
 
 @pytest.fixture
 def fit():
-    """Fit a component. `senses` gives the phrase cues of each sense of RA."""
+    """Fit a component, by default without the glossary. `senses` gives the phrase cues of each sense of RA."""
 
     def fit(records, senses=None, **config):
-        wsd = spacy.blank("en").add_pipe("informed_wsd", config=config)
+        wsd = spacy.blank("en").add_pipe("informed_wsd", config={"glossary": False, **config})
         wsd.add_senses({"term": "RA", "sense": s, "cues": c} for s, c in (senses or {}).items())
         wsd.fit(records)
         return wsd

@@ -117,10 +117,11 @@ def test_definitions_are_free_labels(fit):
         ([{"id": "a"}], False),
         ([{"id": "a", "patient": "p"}, {"id": "b", "patient": "p"}], False),
         ([{"id": "a"}, {"id": "a"}], False),
-        ([{"id": "a", "patient": "p"}, {"id": "b", "patient": "q"}], True),
+        ([{"id": "a", "patient": "p"}, {"id": "b", "patient": "q"}], False),
+        ([{"patient": patient} for patient in "pqrst"], True),
     ],
 )
-def test_a_word_of_one_note_or_patient_carries_no_weight(fit, records, owners, has_weight):
+def test_a_name_of_few_notes_or_patients_carries_no_weight(fit, records, owners, has_weight):
     span = {"start": 0, "end": 2, "term": "RA", "label": "room air"}
     rare = [
         {"text": f"RA Zyxwora{' today' * i}", "spans": [span], **owner}

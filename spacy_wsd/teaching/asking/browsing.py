@@ -113,7 +113,7 @@ def _search(pool: LivePool, state: TermState, keyword: str, limit: int) -> list[
 def _preview(pool: LivePool, state: TermState, cue: Cue) -> CuePreview:
     """Try a cue on a pool whose learner is ready."""
     assert pool.learner is not None
-    distances = pool.learner.pool.find_cues(state.term, [cue])[0][:, 0]
+    distances = pool.learner.pool.cue_distances(state.term, [cue])[:, 0]
     firing = np.argsort(distances, kind="stable")[: np.isfinite(distances).sum()].tolist()
     labels = state.labels(pool.indices)
     answered = [Hit(pool.question(i), labels[i]) for i in firing if i in labels]
@@ -136,7 +136,9 @@ def _propose(
 ) -> list[CuePreview]:
     """Words near the mentions that go with one sense, and that no answer speaks against."""
     candidates = islice(_candidates(pool, state, stop_words), _MOST_TRIED)
-    previews = (_preview(pool, state, cue) for cue in candidates)
+    assert pool.learner is not None
+    is_shareable = pool.learner.site.background.is_shareable
+    previews = (_preview(pool, state, cue) for cue in candidates if is_shareable(cue.pattern))
     return list(islice((each for each in previews if each.n_fires and not each.conflicts), limit))
 
 

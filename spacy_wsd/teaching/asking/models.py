@@ -1,22 +1,19 @@
 """The model of each term, made when it is needed and kept while it is in use."""
 
-from collections.abc import MutableMapping, Sequence
+from collections.abc import Collection, MutableMapping
 from itertools import islice
 
 import numpy as np
 
 from spacy_wsd.errors import InputError
-from spacy_wsd.model.recipe import Recipe
 from spacy_wsd.prediction.folded import FoldedModel
-from spacy_wsd.prediction.table import Table
 from spacy_wsd.teaching.asking.pools import LivePool
 from spacy_wsd.teaching.workspace.log import AUDITS_ONLY, Log
-from spacy_wsd.teaching.workspace.state import Revision
 from spacy_wsd.teaching.workspace.store import FitSummary
-from spacy_wsd.text.contexts import Context
-from spacy_wsd.text.private import PrivatePipeline
-from spacy_wsd.training.background import Background
-from spacy_wsd.training.learner import Fit, TermLearner
+from spacy_wsd.training.fitting import Fitted, Trainer
+from spacy_wsd.training.learner import Fit, FoldedTerm, TermLearner
+from spacy_wsd.training.sample import Sample
+from spacy_wsd.training.site import Site
 
 #: `FitSummary.change` looks back over this many answers.
 RECENT_ANSWERS = 5
@@ -35,24 +32,34 @@ class Models:
     def __init__(
         self,
         log: Log,
-        recipe: Recipe,
-        pipeline: PrivatePipeline,
+        trainer: Trainer,
         saved: FoldedModel | None = None,
         shared: MutableMapping[str, TermLearner] | None = None,
     ) -> None:
         self.log = log
-        self.recipe = recipe
-        self.pipeline = pipeline
+        self.trainer = trainer
+        self.pipeline = trainer.pipeline
         self.saved = saved
         self._shared = shared
         self._pools: dict[str, LivePool] = {}  # the least recently used first
-        self._tables: dict[str, tuple[Revision, Table]] = {}
+        self._folded: dict[str, tuple[object, FoldedTerm]] = {}
+        self._site: tuple[int, Site] | None = None
 
     @property
-    def background(self) -> Background:
-        if (background := self.log.store.background()) is None:
+    def site(self) -> Site:
+        """The method and the prior, on the present notes."""
+        if self.saved:
             raise InputError(AUDITS_ONLY)
-        return background
+        number, store = next(iter(self.log.states.values())).pool_number, self.log.store
+        if self._site is None or self._site[0] != number:
+            background = store.background()
+            assert background is not None
+            if background.is_of_format_1:
+                pools = {term: store.pool(term) for term in self.log.states}
+                sample = Sample(self.log.lexicon(), pools, store.notes(), store.n_notes())
+                background = self.trainer.learn_background(sample).with_vectors_of(background)
+            self._site = number, self.trainer.site(background)
+        return self._site[1]
 
     def pool(self, term: str) -> LivePool:
         """A term's present pool, whose learner may not be made yet."""
@@ -79,8 +86,8 @@ class Models:
     def warm(self, term: str) -> None:
         """Make a term ready, without holding up other threads for the slow part."""
         with self.log.reading():
-            pool, background = self.pool(term), self.background
-        pool.prepare(lambda: self.new_learner(pool.contexts, background))
+            pool, site = self.pool(term), self.site
+        pool.prepare(lambda: TermLearner(pool.contexts, site)).warm()
         with self.log.reading():
             self.summary(term)
 
@@ -108,31 +115,34 @@ class Models:
         """The latest summary that takes no slow work. It may be of an earlier revision."""
         return self.summary(term) if self.is_ready(term) else self.log.store.summary(term)
 
-    def table(self, term: str) -> Table:
-        revision = self.log.state(term).revision
-        if term not in self._tables or self._tables[term][0] != revision:
-            self._tables[term] = revision, self.fit(term).fold()
-        return self._tables[term][1]
+    def fold(self, term: str, keep: Collection[str] = ()) -> FoldedTerm:
+        """One term as a pipeline holds it.
 
-    def folded(self) -> FoldedModel:
-        """The model of all terms, as a pipeline holds it."""
-        if self.saved:
-            return self.saved
-        lexicon = self.log.lexicon()
-        tables = {term.name: self.table(term.name) for term in lexicon}
-        return FoldedModel(lexicon, self.background.vocabulary, tables, self.recipe)
+        keep: The highlights to save as cues, even if the privacy rule would not.
+        """
+        state = self.log.state(term)
+        version = state.revision, self.site.private_cues(state.term, keep)
+        if term not in self._folded or self._folded[term][0] != version:
+            pool = self.pool(term)
+            learner = pool.prepare(lambda: self._learner_for(pool))
+            self._folded[term] = version, learner.fold(state.term, state.labels(pool.indices), keep)
+        return self._folded[term][1]
 
-    def new_learner(self, contexts: Sequence[Context], background: Background) -> TermLearner:
-        return TermLearner(contexts, background, self.recipe, self.pipeline)
+    def fitted(self, keep: Collection[str] = ()) -> Fitted:
+        """The model of all terms."""
+        return Fitted.of(self.site, (self.fold(term, keep) for term in self.log.states))
+
+    def folded(self, keep: Collection[str] = ()) -> FoldedModel:
+        """The model that a pipeline would hold."""
+        return self.saved or self.fitted(keep).model
 
     def _learner_for(self, pool: LivePool) -> TermLearner:
-        background = self.background
+        site = self.site
         if self._shared is None:
-            return self.new_learner(pool.contexts, background)
+            return TermLearner(pool.contexts, site)
         known = self._shared.get(pool.name)
-        is_alike = known and known.background is background and known.recipe == self.recipe
-        if not (known and is_alike and known.pool.contexts == pool.contexts):
-            self._shared[pool.name] = self.new_learner(pool.contexts, background)
+        if not (known and known.site.is_like(site) and known.pool.contexts == pool.contexts):
+            self._shared[pool.name] = TermLearner(pool.contexts, site)
         return self._shared[pool.name]
 
     def _recent_change(self, pool: LivePool) -> float | None:

@@ -12,9 +12,6 @@ from spacy_wsd.teaching.workspace.state import Revision, TermState
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.training.learner import Fit, TermLearner
 
-#: One question in this many is about an unfamiliar context, if there is one. None of the first is.
-UNFAMILIAR_EVERY = 10
-
 _KEPT_PREDICTIONS = 20
 
 
@@ -89,13 +86,14 @@ class LivePool:
         asked = self.asked_wordings(state) | set(map(self.wording, pending))
         fit = self.fit(state)
         turn = len(state.answers) + len(state.skipped) + len(pending)
-        is_due = turn % UNFAMILIAR_EVERY == 0 and len(state.answers) >= UNFAMILIAR_EVERY
-        if is_due and not fit.learner.recipe.is_paper:
+        if fit.learner.method.seeks_unfamiliar(len(state.answers), turn):
             familiarity = fit.predict(fit.learner.pool).familiarity
             order = np.argsort(familiarity, kind="stable")[: np.sum(familiarity < 0)]
-            if question := self._first_new(order, asked, "unfamiliar"):
+            if question := self._first_new(order, asked, lambda _: "unfamiliar"):
                 return question
-        return self._first_new(np.argsort(-fit.priorities, kind="stable"), asked, "margin")
+        skipped = [self.indices[key] for key in state.skipped if key in self.indices]
+        wanted, motives = fit.priorities(skipped)
+        return self._first_new(np.argsort(-wanted, kind="stable"), asked, motives.__getitem__)
 
     def count_open(self, state: TermState) -> int:
         """How many mentions are left to ask about, copies counted once."""
@@ -114,11 +112,11 @@ class LivePool:
         return set(map(self.wording, self.contexts))
 
     def _first_new(
-        self, order: NDArray, asked: set[int], reason: QuestionReason
+        self, order: NDArray, asked: set[int], reason: Callable[[int], QuestionReason]
     ) -> Question | None:
         for index in order:
             if self.wording(self.contexts[index]) not in asked:
-                return self.question(int(index), reason)
+                return self.question(int(index), reason(index))
         return None
 
     def _layout_of(self, state: TermState) -> tuple[int, frozenset[int], list[int]]:

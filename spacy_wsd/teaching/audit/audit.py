@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from spacy_wsd.errors import InputError
-from spacy_wsd.prediction.evidence import ContextSet
 from spacy_wsd.teaching.asking.models import Models
 from spacy_wsd.teaching.audit.estimates import Estimate, allocate, estimate
 from spacy_wsd.teaching.questions import Question, wording
 from spacy_wsd.teaching.workspace.state import Drawn, Standing, TermState
 from spacy_wsd.text.contexts import Context
+from spacy_wsd.training.learner import TermLearner
 
 _SIZE = 100
 _PER_STRATUM = 2
@@ -257,13 +257,13 @@ class Audit:
         """The top senses that the saved pipeline gives, or one that is fitted to this pool."""
         models, state = self._models, self._log.state(term)
         if models.saved:
-            table = models.saved.tables[term]
-            read = ContextSet(contexts, models.saved.extractor, models.pipeline)
-        else:
-            learner = models.new_learner(pool, models.background)
-            labels = state.labels({context.key: i for i, context in enumerate(pool)})
-            table, read = learner.fit(state.term, labels).fold(), learner.read(contexts)
-        return table.predict(read.evidence(state.term)).probabilities.argmax(axis=1)
+            return models.saved.predict(term, contexts, models.pipeline).probabilities.argmax(
+                axis=1
+            )
+        labels = state.labels({context.key: i for i, context in enumerate(pool)})
+        folded = TermLearner(pool, models.site).fold(state.term, labels)
+        prediction = models.site.read(contexts).predict(folded.table, folded.term)
+        return prediction.probabilities.argmax(axis=1)
 
 
 def _weights(state: TermState) -> list[float]:

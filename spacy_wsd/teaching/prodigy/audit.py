@@ -9,7 +9,7 @@ from spacy_wsd.teaching.audit.audit import AuditReport, Pick, summarise
 from spacy_wsd.teaching.learner import ActiveLearner
 from spacy_wsd.teaching.prodigy.cards import Card, last_answers, make_card
 from spacy_wsd.teaching.questions import Question, wording
-from spacy_wsd.training.sample import stable_hash
+from spacy_wsd.training.sampler import stable_hash
 
 
 def audit_answers(rows: Iterable[Mapping[str, Any]], dataset: str) -> list[Answer]:

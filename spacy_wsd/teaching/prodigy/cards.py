@@ -19,7 +19,7 @@ from spacy_wsd.teaching.questions import OTHER, Question
 from spacy_wsd.text.records import NONE
 from spacy_wsd.text.terms import MAX_PHRASE_LENGTH, Lexicon
 from spacy_wsd.text.words import Words
-from spacy_wsd.training.sample import stable_hash
+from spacy_wsd.training.sampler import stable_hash
 
 Card = dict[str, Any]
 

@@ -13,6 +13,7 @@ from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.finder import MentionFinder, place_of
 from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.records import NONE, CueRow, Record, RecordSpan, SenseRow
+from spacy_wsd.text.terms import DESCRIPTIONS
 from spacy_wsd.training.sample import read_sample
 
 
@@ -69,6 +70,10 @@ def sense_rows(state: TermState) -> Iterator[SenseRow]:
     term = state.term
     for i, sense in enumerate(term.senses):
         row: SenseRow = {"term": term.name, "sense": sense.name, "kb_id": sense.kb_id}
+        details = sense.to_dict()
+        row.update({key: details[key] for key in ("use", *DESCRIPTIONS) if key in details})  # type: ignore[typeddict-item]
+        if term.match_forms:
+            row["match_forms"] = True
         if i == 0:
             row["variants"] = list(term.variants)
             if term.match_case is not None:

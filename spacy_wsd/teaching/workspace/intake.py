@@ -2,37 +2,39 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from spacy_wsd.errors import InputError
-from spacy_wsd.formats.tables import as_cue_row, as_sense_row
-from spacy_wsd.model.recipe import Recipe
+from spacy_wsd.formats.lexicon import with_rows
 from spacy_wsd.teaching.workspace.log import Log, Writer
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.finder import MentionFinder
-from spacy_wsd.text.patterns import check_pattern
-from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.records import Record
 from spacy_wsd.text.terms import Lexicon, Term
-from spacy_wsd.training.background import Background, learn_background
-from spacy_wsd.training.sample import SAMPLE_SIZE, Pool, Sample, pool_size, read_sample
+from spacy_wsd.training.background import Background
+from spacy_wsd.training.fitting import Trainer, check_terms
+from spacy_wsd.training.sample import (
+    SAMPLE_SIZE,
+    Pool,
+    Sample,
+    SampledNote,
+    pool_sizes,
+    read_sample,
+)
+from spacy_wsd.training.sampler import Sampler
 
 
 def begin(log: Log, sample: Sample, background: Background | None) -> None:
     """Write the first events of a log. Labels in the pools become answers."""
-    if not len(sample.lexicon):
-        raise InputError(
-            "There is no term to learn. Add a senses table, or give notes with labelled spans."
-        )
+    check_terms(sample.lexicon)
     with log.writing(is_given=True) as writer:
         _list(writer, Lexicon(), sample.lexicon)
         _put_sample(log, writer, sample, background)
         _take_labels(log, writer, sample)
 
 
-def add_notes(
-    log: Log, pipeline: PrivatePipeline, recipe: Recipe, records: Iterable[Record]
-) -> bool:
+def add_notes(log: Log, trainer: Trainer, records: Iterable[Record]) -> bool:
     """Merge more notes into the sample, and tell whether any was new."""
     log.check_teachable()
     with log.reading():
@@ -40,12 +42,12 @@ def add_notes(
         pools = {term.name: log.store.pool(term.name) for term in lexicon}
         old = Sample(lexicon, pools, log.store.notes(), log.store.n_notes())
         asked = {name: state.asked() for name, state in log.states.items()}
-    new = read_sample(_with_present_names(records, log, lexicon), lexicon, pipeline)
+    new = read_sample(_with_present_names(records, log, lexicon), lexicon, trainer.pipeline)
     for name in pools.keys() & new.pools.keys():
         _recognise(new.pools[name], [*pools[name].contexts, *asked[name]])
     merged = _merge(old, new)
     is_new = _keys(merged) != _keys(old)
-    background = learn_background(merged, recipe) if is_new else None
+    background = trainer.learn_background(merged) if is_new else None
     with log.writing(is_given=True) as writer:
         if _pool_numbers(log) != pool_numbers:
             raise InputError("Other notes were added in the meantime. Add these again.")
@@ -56,30 +58,18 @@ def add_notes(
     return is_new
 
 
-def add_rows(
-    log: Log, pipeline: PrivatePipeline, recipe: Recipe, senses: Iterable[Any], cues: Iterable[Any]
-) -> None:
+def add_rows(log: Log, trainer: Trainer, senses: Iterable[Any], cues: Iterable[Any]) -> None:
     """Add rows of a senses table and cues. A new spelling is looked for in the kept notes."""
     log.check_teachable()
     with log.writing(is_given=True) as writer:
-        before, after = log.lexicon(), log.lexicon()
-        for number, given in enumerate(senses, 1):
-            row = as_sense_row(given, f"Row {number} of the senses")
-            if (name := _row_name(log, row["term"], row["sense"])) != row["sense"]:
-                row["sense"] = name
-                row.pop("kb_id", None)  # a sense that it was merged into has its own
-            after.add_sense_row(row, row.where)  # type: ignore[attr-defined]
-        for number, given in enumerate(cues, 1):
-            cue = as_cue_row(given, f"Row {number} of the cues")
-            where = cue.where  # type: ignore[attr-defined]
-            if not isinstance(cue["pattern"], str):
-                check_pattern(cue["pattern"], pipeline.assigned, where)
-            cue["label"] = _row_name(log, cue["term"], cue["label"])
-            after.add_cue_row(cue, where)
+        before, assigned = log.lexicon(), trainer.pipeline.assigned
+        after = with_rows(
+            before, senses, cues, assigned=assigned, present_name=partial(_row_name, log)
+        )
         _list(writer, before, after)
         notes = log.store.notes() if _spellings(before) != _spellings(after) else []
     if notes:
-        add_notes(log, pipeline, recipe, (note.record() for note in notes if not note.has_spans))
+        add_notes(log, trainer, (note.record() for note in notes if not note.has_spans))
 
 
 def _list(writer: Writer, before: Lexicon, after: Lexicon) -> None:
@@ -123,29 +113,27 @@ def _recognise(pool: Pool, known: Collection[Context]) -> None:
 
 def _merge(old: Sample, new: Sample) -> Sample:
     """The sample of both sets of notes: the smallest keys of either."""
-    size = pool_size(len(new.lexicon))
-    pools = {}
+    sizes, pools = pool_sizes(new.lexicon), {}
     for name, pool in new.pools.items():
-        known = old.pools.get(name, Pool())
-        contexts = {context.key: context for context in (*pool.contexts, *known.contexts)}
+        known, size = old.pools.get(name, Pool()), sizes[name]
+        contexts: Sampler[Context] = Sampler(size)
+        for context in (*pool.contexts, *known.contexts):
+            contexts.add(context.key, context)
         old_keys, new_keys = (sorted({c.key for c in each.contexts}) for each in (known, pool))
         share = _new_share(old_keys[:size], new_keys, is_whole=len(old_keys) < size)
         spellings = known.spellings.copy()
         spellings.update({text: round(share * n) for text, n in pool.spellings.items()})
         n_mentions = known.n_mentions + round(share * pool.n_mentions)
-        pools[name] = Pool(
-            [contexts[k] for k in sorted(contexts)[:size]], {}, n_mentions, +spellings
-        )
+        pools[name] = Pool(contexts.items(), {}, n_mentions, +spellings)
 
-    notes, room = [], SAMPLE_SIZE
-    for _, note in sorted({note.key: note for note in (*new.notes, *old.notes)}.items()):
-        if (room := room - len(note.text)) < 0:
-            break
-        notes.append(note)
+    kept: Sampler[SampledNote] = Sampler(SAMPLE_SIZE)
+    for note in (*new.notes, *old.notes):
+        kept.add(note.key, note, note.size)
+    notes = kept.items()
     old_keys, new_keys = ([note.key for note in each.notes] for each in (old, new))
-    share = _new_share(old_keys, new_keys, is_whole=room >= 0 and old.n_notes <= len(notes))
+    share = _new_share(old_keys, new_keys, is_whole=kept.is_whole and old.n_notes <= len(notes))
     n_notes = old.n_notes + round(share * new.n_notes)
-    return Sample(new.lexicon, pools, notes, n_notes, new.stop_words, new.copies)
+    return Sample(new.lexicon, pools, notes, n_notes, new.language, new.copies)
 
 
 def _new_share(old: Collection[int], new: Collection[int], *, is_whole: bool) -> float:
@@ -156,8 +144,8 @@ def _new_share(old: Collection[int], new: Collection[int], *, is_whole: bool) ->
 
 
 def _keys(sample: Sample) -> tuple[set[int], dict[str, list[int]]]:
-    size = pool_size(len(sample.lexicon))
-    pools = {name: sorted({c.key for c in p.contexts})[:size] for name, p in sample.pools.items()}
+    sizes = pool_sizes(sample.lexicon)
+    pools = {t: sorted({c.key for c in p.contexts})[: sizes[t]] for t, p in sample.pools.items()}
     return {note.key for note in sample.notes}, pools
 
 

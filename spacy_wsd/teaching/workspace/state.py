@@ -125,7 +125,10 @@ class TermState:
         before = self.term.copy()
         for sense in term.senses:
             if sense.name not in self._former_names:
-                self._add_sense(sense.name, sense.kb_id)
+                name = self._add_sense(sense.name)
+                i = self.term.sense_names.index(name)
+                self.term.senses[i] = self.term.senses[i].merged(sense)
+        self.term.match_forms |= term.match_forms
         self.term.variants += [v for v in term.variants if v not in self.term.spellings]
         if term.match_case is not None:
             self.term.match_case = term.match_case
@@ -178,7 +181,14 @@ class TermState:
         def renamed(name: str) -> str:
             return new if name == old else name
 
-        self.term.senses = [each for each in self.term.senses if each.name != old]
+        # The former name stays as a synonym, by which the glossary and definitions know the sense.
+        gone = next((each for each in self.term.senses if each.name == old), Sense(old))
+        former = replace(gone, kb_id="", use=0, synonyms=gone.names)
+        self.term.senses = [
+            each.merged(former) if each.name == new and NONE not in (old, new) else each
+            for each in self.term.senses
+            if each.name != old
+        ]
         self._former_names = {k: renamed(v) for k, v in self._former_names.items()} | {old: new}
         for answers in (self.answers, self.audited):
             answers.update({k: a._replace(sense=new) for k, a in answers.items() if a.sense == old})
@@ -226,7 +236,8 @@ class TermState:
         if (listed := self._listed(name)) is None:
             self.term.senses.append(Sense(name, kb_id))
         elif kb_id:
-            self.term.senses[self.term.sense_names.index(listed)] = Sense(listed, kb_id)
+            i = self.term.sense_names.index(listed)
+            self.term.senses[i] = replace(self.term.senses[i], kb_id=kb_id)
         return listed or name
 
     def _enter(self, cue: Cue) -> None:

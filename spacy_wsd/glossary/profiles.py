@@ -1,0 +1,120 @@
+"""What the contexts of a sense look like, from its words, its name and its examples."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from spacy_wsd.glossary.reading import load_glossary
+from spacy_wsd.text.contexts import MentionBatch
+from spacy_wsd.text.definitions import NO_DEFINITIONS
+from spacy_wsd.text.features import FEATURE_BITS, Entries, Kind, details_of, features_of, kinds_of
+from spacy_wsd.text.records import NONE
+from spacy_wsd.text.stems import count_stems, idf_of
+from spacy_wsd.text.terms import Sense, Term
+from spacy_wsd.text.vocabulary import Vocabulary
+from spacy_wsd.text.words import Hashes, Words
+
+#: The listed word of this rank counts half as much as the first.
+_HALF_RANK = 15
+_WORD_WEIGHT = 1.0
+_POWER = 0.5
+
+_DOTTED = re.compile(r"\b(?:[A-Za-z]\.){2,}")
+
+
+def make_profiles(senses: Sequence[tuple[Term, Sense]], stems: Vocabulary) -> Entries:
+    """A vector of length 1 for each sense, whose index stands in the place of a mention's."""
+    owners, features, counts = count_features(tuple((t.name, s) for t, s in senses))
+    values = counts**_POWER * idf_of(features, stems)
+    return Entries(owners, features, values / np.sqrt(np.bincount(owners, values**2))[owners])
+
+
+@cache
+def glossary_stems() -> Vocabulary:
+    """The idf of each stem, over the senses that the glossary describes."""
+    senses = _described_senses()
+    features = count_features(senses).features
+    stems, counts = np.unique(
+        details_of(features[kinds_of(features) == Kind.STEM]), return_counts=True
+    )
+    return Vocabulary(stems, np.log((1 + len(senses)) / (1 + counts), dtype=np.float32))
+
+
+@cache
+def glossary_words() -> tuple[Hashes, Hashes]:
+    """The keys of all the glossary's words, and of those that it never writes in small letters.
+
+    None of them came from anyone's notes.
+    """
+    texts = [
+        " ".join([*sense.names, *sense.spellings, *sense.words, *sense.examples])
+        for term in load_glossary()
+        for sense in term.senses
+    ]
+    words = Words(texts)
+    small = np.unique(words.keys[words.letter_cases == 0])
+    return np.unique(words.keys), np.setdiff1d(words.keys[words.letter_cases > 0], small)
+
+
+def count_features(senses: Sequence[tuple[str, Sense]]) -> Entries:
+    """How much of each feature each sense of a term has."""
+    return _glossary_counts() if senses == _described_senses() else _count(senses)
+
+
+@cache
+def _described_senses() -> tuple[tuple[str, Sense], ...]:
+    return tuple((t.name, s) for t in load_glossary() for s in t.senses if s.is_described)
+
+
+@cache
+def _glossary_counts() -> Entries:
+    return _count(_described_senses())
+
+
+def _count(senses: Sequence[tuple[str, Sense]]) -> Entries:
+    phrases: list[str] = []
+    ranks: list[int] = []
+    sizes = []
+    examples = []
+    for i, (term, sense) in enumerate(senses):
+        names = () if sense.name == NONE else sense.names
+        placed = [(i, *_place(each, (term, *sense.spellings))) for each in sense.examples]
+        examples += [each for each in placed if each[2] >= 0]
+        loose = [text for _, text, start, _ in placed if start < 0]
+        phrases += (*sense.words, *names, *loose)
+        ranks += (*range(len(sense.words)), *[0] * len(names), *[_HALF_RANK] * len(loose))
+        sizes.append(len(sense.words) + len(names) + len(loose))
+
+    words = Words(phrases)
+    pieces = words.is_word.nonzero()[0]
+    phrase = words.text_of(pieces)
+    counts = _WORD_WEIGHT / (1 + np.array(ranks, float)[phrase] / _HALF_RANK)
+    owners = np.arange(len(senses)).repeat(sizes)[phrase]
+    parts = [Entries(owners, features_of(Kind.STEM, words.stems[pieces]), counts)]
+    if examples:
+        shown, texts, starts, ends = zip(*examples, strict=True)
+        places = np.arange(len(texts)), np.array(starts), np.array(ends)
+        batch = MentionBatch(Words(texts), *places, [NO_DEFINITIONS] * len(texts))
+        parts.append(count_stems(batch).of(np.array(shown)))
+
+    owners, features, counts = Entries.join(parts)
+    keys, ids = np.unique(owners.astype(np.uint64) << FEATURE_BITS | features, return_inverse=True)
+    owners, features = np.divmod(keys, np.uint64(1) << FEATURE_BITS)
+    return Entries(owners.astype(np.intp), features, np.bincount(ids, counts).astype(float))
+
+
+def _place(example: str, spellings: Sequence[str]) -> tuple[str, int, int]:
+    """An example without the dots of `p.o.`, and the term's offsets in it, or -1."""
+    if "." in example:
+        example = _DOTTED.sub(lambda match: match[0].replace(".", ""), example)
+    for text, fold in ((example, str), (example.lower(), str.lower)):
+        for spelling in map(fold, spellings):
+            end = 0
+            while (start := text.find(spelling, end)) >= 0:
+                end = start + len(spelling)
+                end += text[end : end + 1] == "s"
+                if not (text[start - 1 : start].isalpha() or text[end : end + 1].isalpha()):
+                    return example, start, end
+    return example, -1, -1
