@@ -7,11 +7,12 @@ import spacy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spacy_wsd.text.definitions import DefinitionReader, find_definitions, name_key
+from spacy_wsd.text.definitions import DefinitionReader, find_definitions
 from spacy_wsd.text.doc_text import TextCache
 from spacy_wsd.text.finder import MentionFinder
+from spacy_wsd.text.names import name_key
 from spacy_wsd.text.phrases import HashIndex, PhraseFinder
-from spacy_wsd.text.terms import Term
+from spacy_wsd.text.terms import Sense, Term
 from spacy_wsd.text.words import Words
 
 NLP, TEXT_OF = spacy.blank("en"), TextCache()
@@ -75,7 +76,7 @@ sentences = st.lists(st.sampled_from(["a", "b", "ab", ","]), min_size=1, max_siz
 @given(st.lists(sentences.map(lambda words: words[:3]), max_size=6), sentences)
 def test_phrases_are_found_wherever_they_are(phrases, sentence):
     finder = PhraseFinder([" ".join(phrase) for phrase in phrases])
-    ids, firsts = finder.find(Words(["\n".join(sentence).upper()]))
+    ids, firsts, _ = finder.find(Words(["\n".join(sentence).upper()]))
     for phrase, its_id in zip(phrases, finder.ids, strict=True):
         places = [i for i in range(len(sentence)) if sentence[i : i + len(phrase)] == phrase]
         assert firsts[ids == its_id].tolist() == places
@@ -111,12 +112,17 @@ def test_spellings_of_a_name_share_a_key(spellings):
         ("PD daily. PD (Parkinson's disease).", [(-1, 1), (1, -1)]),
         ("Parkinson disease (PD), peritoneal dialysis (PD). PD.", [(1, 0), (0, 1), (-1, -1)]),
         ("No peritoneal dialysis yet (PD). PD.", [(-1, -1), (-1, -1)]),
+        ("Has progressive disease (PD). PD.", [(-2, -1), (-1, -2)]),
+        ("PD (denies Parkinson disease). PD (pt does not recall).", [(-1, -1), (-1, -1)]),
         ("Intraperitoneal dialysis (PD).", [(-1, -1)]),
     ],
 )
 def test_definitions(text, expected):
     found = find_definitions(text, [match.span() for match in re.finditer("PD", text)])
-    assert DefinitionReader(["peritoneal dialysis", "Parkinson disease"]).read(found) == expected
+    reader = DefinitionReader(
+        Term("PD", [Sense("peritoneal dialysis"), Sense("Parkinson disease")])
+    )
+    assert list(map(reader.read, found)) == expected
 
 
 @seeded

@@ -36,7 +36,7 @@ def records():
 
 @pytest.fixture
 def fit():
-    """Fit a component, by default without the glossary. `senses` gives the phrase cues of each sense of RA."""
+    """Fit a component without the glossary. `senses` gives the phrase cues of each sense of RA."""
 
     def fit(records, senses=None, **config):
         wsd = spacy.blank("en").add_pipe("informed_wsd", config={"glossary": False, **config})

@@ -181,11 +181,12 @@ class TermState:
         def renamed(name: str) -> str:
             return new if name == old else name
 
-        # The former name stays as a synonym, by which the glossary and definitions know the sense.
+        # A sense of the glossary keeps its former name as a synonym, by which the prior knows it.
         gone = next((each for each in self.term.senses if each.name == old), Sense(old))
         former = replace(gone, kb_id="", use=0, synonyms=gone.names)
+        is_kept = self.term.match_forms and NONE not in (old, new)
         self.term.senses = [
-            each.merged(former) if each.name == new and NONE not in (old, new) else each
+            each.merged(former) if each.name == new and is_kept else each
             for each in self.term.senses
             if each.name != old
         ]
