@@ -153,6 +153,8 @@ class DefinitionReader:
             sense = self._senses.get(ending, sense)
         if sense >= 0 or not (long := long_form(self._short, stretch)):
             return sense
+        if long.text.split()[-1][0].lower() not in self._short.lower():
+            return UNDEFINED  # it runs on past what the letters spell
         if (sense := closest_sense([long.text], self._names)) >= 0:
             return sense
         is_clear = _has_initials(list(self._short.lower()), _WORD.findall(long.text.lower()))

@@ -67,12 +67,16 @@ def test_a_workspace_keeps_its_audit(learner):
 
 
 def test_a_workspace_gives_the_same_senses_and_scores(learner):
-    """It is fitted anew, and a cue that is far from its mention no longer makes that familiar."""
+    """It is fitted anew, so two faults are mended in it.
+
+    A far cue made a context familiar, and `COLD` among other capitals counted as an abbreviation.
+    """
     for result in stored("workspace.json")["results"]:
         for now, then in zip(
             learner.nlp(result["text"])._.mentions, result["mentions"], strict=True
         ):
-            assert now["scores"] == pytest.approx(then["scores"], abs=0.01)
+            tolerance = 0.06 if now["term"] == "cold" else 0.005
+            assert now["scores"] == pytest.approx(then["scores"], abs=tolerance)
             assert now["sense"] == then["sense"] or now["status"] == "unfamiliar"
 
 
