@@ -13,8 +13,8 @@ from spacy_wsd.experiments.experts import Expert
 from spacy_wsd.experiments.outcomes import outcome_of, outcome_of_guesses
 from spacy_wsd.experiments.settings import PAPER_METHOD, Setting
 from spacy_wsd.experiments.store import Outcome
+from spacy_wsd.pipeline import FACTORY
 from spacy_wsd.pipeline.component import InformedWSD
-from spacy_wsd.pipeline.factory import FACTORY
 from spacy_wsd.pipeline.loading import ensure_component
 from spacy_wsd.prediction.evidence import ContextSet
 from spacy_wsd.teaching.learner import ActiveLearner

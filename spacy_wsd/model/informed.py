@@ -11,13 +11,11 @@ import scipy
 from spacy_wsd.model.familiarity import Likeness
 from spacy_wsd.model.knowledge import Indices, Knowledge, Solution, WordFacts
 from spacy_wsd.model.loss import Floats, InformedLoss, with_columns
-from spacy_wsd.model.selection import margins, nearness_to, rare_mentions, typicality
+from spacy_wsd.model.selection import Motive, margins, nearness_to, rare_mentions, typicality
 from spacy_wsd.model.space import Embedding, Space, StretchedSpace
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
-
-    from spacy_wsd.model.methods import Motive
 
 #: Of the vectors' variance, the share of the topics; and of the neighbours', that of each side.
 _TOPICS_SHARE, _BESIDE_SHARE = 0.4, 0.4

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.model.informed import Informed
@@ -14,11 +14,8 @@ if TYPE_CHECKING:
     from spacy_wsd.model.familiarity import Likeness
     from spacy_wsd.model.knowledge import Indices, Knowledge, Solution, WordFacts
     from spacy_wsd.model.loss import Floats
+    from spacy_wsd.model.selection import Motive
     from spacy_wsd.model.space import Space
-
-#: Why a method asks about a mention: it has the thinnest margin; it has a thin one and is typical;
-#: it is the likeliest of a sense that only a rare cue shows; its context fits no sense.
-Motive = Literal["margin", "typical", "rare", "unfamiliar"]
 
 
 class Method(Protocol):

@@ -1,11 +1,16 @@
 """Measures of how much an answer for a mention would teach."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 
 from spacy_wsd.model.knowledge import Indices, Knowledge
 from spacy_wsd.model.loss import Floats
+
+#: Why a method asks about a mention: it has the thinnest margin; it has a thin one and is typical;
+#: it is the likeliest of a sense that only a rare cue shows; its context fits no sense.
+Motive = Literal["margin", "typical", "rare", "unfamiliar"]
 
 _N_DIRECTIONS = 48
 _VARIANCE = 10.0

@@ -9,13 +9,11 @@ import numpy as np
 
 from spacy_wsd.model.knowledge import Indices, Knowledge, Solution, WordFacts
 from spacy_wsd.model.loss import Floats, InformedLoss, with_columns
-from spacy_wsd.model.selection import margins
+from spacy_wsd.model.selection import Motive, margins
 from spacy_wsd.model.space import PlainSpace, Space
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
-
-    from spacy_wsd.model.methods import Motive
 
 
 @dataclass(frozen=True)

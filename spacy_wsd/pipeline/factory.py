@@ -6,7 +6,7 @@ from typing import Any
 from spacy.language import Language
 from spacy.util import registry
 
-FACTORY = "informed_wsd"
+from spacy_wsd.pipeline import FACTORY
 
 
 @Language.factory(

@@ -7,8 +7,8 @@ import spacy
 from spacy.language import Language
 
 from spacy_wsd.errors import InputError
+from spacy_wsd.pipeline import FACTORY
 from spacy_wsd.pipeline.component import InformedWSD
-from spacy_wsd.pipeline.factory import FACTORY
 
 
 def load_base(name: str | Path | None) -> Language:

@@ -14,7 +14,7 @@ from thinc.api import Config
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.atomic import atomic_path, check_folder
-from spacy_wsd.pipeline.factory import FACTORY
+from spacy_wsd.pipeline import FACTORY
 
 # What spaCy writes beside the components' folders, and what file managers leave behind.
 _PIPELINE_FILES = {"config.cfg", "meta.json", "tokenizer", "vocab", ".DS_Store", "Thumbs.db"}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from spacy_wsd.errors import InputError
-from spacy_wsd.model.methods import Motive
+from spacy_wsd.model.selection import Motive
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.definitions import Definitions
 

@@ -11,7 +11,7 @@ from scipy.special import logsumexp, softmax
 from spacy_wsd.model.familiarity import Likeness
 from spacy_wsd.model.knowledge import Knowledge, Names, Offsets, Solution
 from spacy_wsd.model.loss import Floats
-from spacy_wsd.model.methods import Motive
+from spacy_wsd.model.selection import Motive
 from spacy_wsd.model.space import Space
 from spacy_wsd.prediction.evidence import ContextSet
 from spacy_wsd.prediction.table import OWN_DEFINITION, Prediction, Table
