@@ -16,10 +16,10 @@ from real_corpora import MIN_MENTIONS, OUTPUT, named_acronyms, read_corpus
 
 from spacy_wsd.experiments import metrics, plots, tables
 from spacy_wsd.experiments.corpus import Corpus
-from spacy_wsd.experiments.metrics import area, mean_curve
+from spacy_wsd.experiments.metrics import Results, area, mean_curve
 from spacy_wsd.experiments.report import write_markdown, write_report
 from spacy_wsd.experiments.settings import GROUPS, SETTINGS
-from spacy_wsd.experiments.simulation import Results, Study, simulate
+from spacy_wsd.experiments.simulation import Study, simulate
 
 TITLES = {
     "msh": "MSH abstracts",

@@ -46,12 +46,12 @@ def simulate(
     from spacy_wsd.experiments import simulation
     from spacy_wsd.experiments.corpus import Corpus
     from spacy_wsd.experiments.report import write_report
-    from spacy_wsd.experiments.settings import expand
+    from spacy_wsd.experiments.settings import setting_names
     from spacy_wsd.formats.extras import import_extra
     from spacy_wsd.formats.tables import read_senses
 
     import_extra("matplotlib", "simulate")
-    names = expand(name.strip() for name in settings.split(","))
+    names = setting_names(name.strip() for name in settings.split(","))
     with shared.resumable():
         records = options.notes_with_progress(notes, text_column, id_column, patient_column)
         corpus = Corpus.read(records, senses=read_senses(senses) if senses else (), n_folds=folds)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import stats
+from sklearn.metrics import f1_score
 
 from spacy_wsd.experiments.store import STATUSES, Outcome
 from spacy_wsd.experiments.trial import MISSING
@@ -13,6 +13,8 @@ from spacy_wsd.model.loss import Floats
 #: One setting's outcome for each term, and its accuracy at each step for each term.
 Outcomes = Mapping[str, Outcome]
 Curves = Mapping[str, Floats]
+#: The outcomes of each setting, by its name.
+Results = Mapping[str, Outcomes]
 
 _ANSWERED = [STATUSES.index("ok"), STATUSES.index("not_term")]
 _N_BINS = 10
@@ -54,13 +56,8 @@ def without_bracketed(outcomes: Outcomes) -> dict[str, Outcome]:
 
 def macro_f1(outcomes: Outcomes, step: int = -1) -> float:
     """The mean over terms of the mean F1 of the senses that are true or predicted."""
-
-    def of_term(truth: NDArray, predicted: NDArray) -> float:
-        senses = np.union1d(truth, predicted)[:, None]
-        is_true, is_said = truth == senses, predicted == senses
-        return np.mean(2 * (is_true & is_said).sum(1) / (is_true.sum(1) + is_said.sum(1)))
-
-    return float(np.mean([of_term(o.truth, o.predicted[step]) for o in outcomes.values()]))
+    scores = [f1_score(o.truth, o.predicted[step], average="macro") for o in outcomes.values()]
+    return float(np.mean(scores))
 
 
 def calibration_error(outcome: Outcome, step: int) -> float:

@@ -6,9 +6,9 @@ import numpy as np
 
 from spacy_wsd.experiments import metrics
 from spacy_wsd.experiments.corpus import Corpus, Mentions
-from spacy_wsd.experiments.metrics import Curves, area, mean_over_terms
+from spacy_wsd.experiments.metrics import Curves, Results, area, mean_over_terms
 from spacy_wsd.experiments.settings import GROUPS
-from spacy_wsd.experiments.tables import Results, answers_to_90, markdown
+from spacy_wsd.experiments.tables import answers_to_90, markdown
 
 _BASELINES = ("random", "active", "req-rec")
 _MARKS = {"active": "*", "req-rec": "†"}

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from spacy_wsd.experiments import metrics
+from spacy_wsd.experiments.metrics import Results
 from spacy_wsd.experiments.paper import paper_curves
-from spacy_wsd.experiments.tables import Results, checkpoints
+from spacy_wsd.experiments.tables import checkpoints
 from spacy_wsd.formats.atomic import atomic_path
 from spacy_wsd.formats.extras import import_extra
 from spacy_wsd.model.loss import Floats

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from spacy_wsd.experiments import metrics, paper, plots, tables
 from spacy_wsd.experiments.corpus import Corpus
-from spacy_wsd.experiments.tables import Results
+from spacy_wsd.experiments.metrics import Results
 from spacy_wsd.formats.atomic import atomic_path
 from spacy_wsd.formats.output import write_table
 

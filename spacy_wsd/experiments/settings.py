@@ -119,7 +119,7 @@ GROUPS = {
 }
 
 
-def expand(names: Iterable[str]) -> list[str]:
+def setting_names(names: Iterable[str]) -> list[str]:
     """The names of settings, from those of settings and of groups."""
     expanded = [each for name in names for each in GROUPS.get(name, [name])]
     if unknown := [name for name in expanded if name not in SETTINGS]:

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from spacy_wsd.experiments.corpus import Corpus, Mentions
+from spacy_wsd.experiments.metrics import Results
 from spacy_wsd.experiments.settings import SETTINGS, Setting
 from spacy_wsd.experiments.store import Outcome, Store, identify, make_key, open_store
 from spacy_wsd.experiments.trial import MISSING, Trial, arrange, threshold_of
@@ -19,9 +20,6 @@ from spacy_wsd.model.methods import METHODS, get_method
 from spacy_wsd.text.terms import Term
 from spacy_wsd.training.background import Background, learn_background
 from spacy_wsd.training.sample import Sample
-
-#: Each term's outcome, by the name of the setting.
-Results = dict[str, dict[str, Outcome]]
 
 
 class Study(NamedTuple):

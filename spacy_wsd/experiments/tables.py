@@ -5,10 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from spacy_wsd.experiments import metrics
-from spacy_wsd.experiments.metrics import Outcomes, area, mean_curve
+from spacy_wsd.experiments.metrics import Outcomes, Results, area, mean_curve
 from spacy_wsd.experiments.settings import ABLATIONS, PAPER_METHOD, SETTINGS
-
-Results = Mapping[str, Outcomes]
 
 #: The settings, and numbers of answers, at which thresholds are tried.
 CHECKPOINTS = [("names", 0), ("cue", 0), ("answers", 5), ("answers", 20), ("every-label", 0)]

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from sklearn.metrics import f1_score
 
 from spacy_wsd.experiments import metrics
 from spacy_wsd.experiments.store import STATUSES, Outcome
@@ -34,11 +33,9 @@ def test_bracketed_mentions_can_be_left_out():
     assert metrics.mean_curve(metrics.without_bracketed(outcomes)) == [0.5]
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_macro_f1_agrees_with_scikit_learn(seed):
-    truth, predicted = np.random.default_rng(seed).integers(4, size=(2, 8))
-    expected = f1_score(truth, predicted, average="macro")
-    assert metrics.macro_f1({"RA": outcome(truth, predicted)}) == pytest.approx(expected)
+def test_macro_f1_is_a_mean_over_senses_and_then_over_terms():
+    outcomes = {"RA": outcome([0, 0, 0, 1], [0, 0, 2, 1]), "PT": outcome([0], [0])}
+    assert metrics.macro_f1(outcomes) == pytest.approx(((0.8 + 1 + 0) / 3 + 1) / 2)
 
 
 def test_calibration_errors_in_different_bins_do_not_cancel():

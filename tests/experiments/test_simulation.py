@@ -1,6 +1,10 @@
+import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,8 +12,9 @@ import pytest
 from spacy_wsd.errors import InputError
 from spacy_wsd.experiments.corpus import Corpus
 from spacy_wsd.experiments.metrics import mean_curve
-from spacy_wsd.experiments.settings import SETTINGS, expand
+from spacy_wsd.experiments.settings import SETTINGS, setting_names
 from spacy_wsd.experiments.simulation import Study, simulate
+from spacy_wsd.experiments.store import identify, make_key
 from spacy_wsd.experiments.trial import MISSING
 from spacy_wsd.formats.notes import read_notes
 from spacy_wsd.model.methods import METHODS
@@ -103,6 +108,27 @@ def test_other_data_options_or_constants_are_not_resumed(corpus, records, tmp_pa
     assert len(stored(tmp_path)) == 12
 
 
+def test_the_key_follows_the_code_and_not_its_paths(tmp_path):
+    package = shutil.copytree(Path(__file__).parents[2] / "spacy_wsd", tmp_path / "spacy_wsd")
+    code = """if True:
+        from spacy_wsd.experiments import store
+        from spacy_wsd.model.methods import METHODS
+        print(store.__file__, store.make_key(store.identify(METHODS["informed.v1"])), sep="\\n")
+    """
+
+    def key_of_the_copy():
+        printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+        file, key = printed.splitlines()
+        assert Path(file).is_relative_to(package)
+        return key
+
+    key = make_key(identify(METHODS["informed.v1"]))
+    moved = (package / "training" / "report.py").rename(package / "text" / "a_report.py")
+    assert key_of_the_copy() == key
+    moved.write_text("CHANGED = True")
+    assert key_of_the_copy() != key
+
+
 def test_a_newer_or_damaged_file_is_refused(corpus, tmp_path):
     with closing(sqlite3.connect(tmp_path / "runs.db")) as db:
         db.execute("PRAGMA user_version = 99")
@@ -115,7 +141,7 @@ def test_a_newer_or_damaged_file_is_refused(corpus, tmp_path):
 
 def test_an_unknown_setting_is_refused():
     with pytest.raises(InputError, match="'activ' is unknown"):
-        expand(["paper", "activ"])
+        setting_names(["paper", "activ"])
 
 
 def test_cues_give_a_warm_start_on_msh(corpora, tmp_path):

@@ -39,6 +39,15 @@ def test_plain_space_keeps_inner_products(n_mentions):
 
 
 def test_a_large_pool_is_learnt_in_a_low_rank():
-    space = make_stretched(make_rows(1500))
-    assert space.design([]).shape[1] < 200
-    assert space.design([7, 8]).shape[1] == space.design([]).shape[1] + 2
+    rng = np.random.default_rng(0)
+    senses = rng.integers(2, size=1500)
+    rows = make_rows(1500).toarray()
+    rows[np.arange(1500)[:, None], 20 * senses[:, None] + rng.integers(20, size=(1500, 6))] = 1
+    rows, answered = sparse.csr_array(rows), list(range(30))
+    space = make_stretched(rows)
+    design = space.design(answered)
+    assert design.shape[1] < 200 + len(answered) < N_COLUMNS
+
+    weights = np.linalg.lstsq(design[answered], np.eye(2)[senses[answered]], rcond=None)[0]
+    folded, biases = space.fold(weights, answered, np.arange(N_COLUMNS))
+    assert np.mean((rows @ folded + biases).argmax(axis=1) == senses) > 0.9
