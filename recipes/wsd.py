@@ -53,7 +53,7 @@ def teach(
     cues: Optional[str] = None,
     base: Optional[str] = None,
     term: Optional[str] = None,
-    text_column: str = "text",
+    text_column: Optional[str] = None,
     id_column: Optional[str] = None,
     patient_column: Optional[str] = None,
 ) -> dict[str, Any]:
@@ -107,7 +107,7 @@ def audit(
     notes: str,
     size: Optional[int] = None,
     exclude: Optional[str] = None,
-    text_column: str = "text",
+    text_column: Optional[str] = None,
     id_column: Optional[str] = None,
     patient_column: Optional[str] = None,
 ) -> dict[str, Any]:

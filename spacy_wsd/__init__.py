@@ -9,6 +9,7 @@ _EXPORTS = {
     "InformedWSD": "spacy_wsd.pipeline.component",
     "InputError": "spacy_wsd.errors",
     "evaluate": "spacy_wsd.pipeline.scoring",
+    "expand": "spacy_wsd.pipeline.expand",
     "read_cues": "spacy_wsd.formats.tables",
     "read_glossary": "spacy_wsd.glossary.reading",
     "read_notes": "spacy_wsd.formats.notes",

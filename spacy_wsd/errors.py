@@ -10,3 +10,7 @@ class InputError(ValueError):
 
 class NotFittedError(InputError):
     """The component was run before it had learnt anything."""
+
+
+class NoHeaderError(InputError):
+    """No row of a table names the columns that are needed."""

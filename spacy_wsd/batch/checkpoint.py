@@ -7,15 +7,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from spacy_wsd.batch.rows import Result
+from spacy_wsd.batch.jobs import Result
 from spacy_wsd.errors import InputError
+from spacy_wsd.formats.chunks import Chunk
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def fingerprint(files: Iterable[Path], *settings: object) -> str:
     """A digest that changes with the settings, and when a file is moved, added or written to."""
-    digest = hashlib.sha256(ascii(settings).encode())
+    digest = hashlib.sha256(ascii((FORMAT_VERSION, *settings)).encode())
     for path in files:
         try:
             status = path.stat()
@@ -40,16 +41,30 @@ class Checkpoint:
     def __init__(self, db: sqlite3.Connection, run: str) -> None:
         self._db = db
         db.execute("CREATE TABLE IF NOT EXISTS results (run TEXT, result TEXT)")
+        db.execute("CREATE TABLE IF NOT EXISTS chunks (run TEXT, label TEXT, data BLOB)")
         self._run = run
         self.was_stale = db.execute("DELETE FROM results WHERE run != ?", [run]).rowcount > 0
+        db.execute("DELETE FROM chunks WHERE run != ?", [run])
 
     def __iter__(self) -> Iterator[Result]:
+        """Yield the result of each batch, without its chunks."""
         for (result,) in self._db.execute("SELECT result FROM results ORDER BY rowid"):
-            yield Result(*json.loads(result))
+            yield Result._make([*json.loads(result), []])
+
+    def chunks(self) -> Iterator[Chunk]:
+        """Yield the chunks of all batches."""
+        for label, data in self._db.execute("SELECT label, data FROM chunks ORDER BY rowid"):
+            columns, file = json.loads(label)
+            yield Chunk(columns, data, file)
 
     def add(self, result: Result) -> None:
         """Keep the result of the next batch."""
-        self._db.execute("INSERT INTO results VALUES (?, ?)", [self._run, json.dumps(result)])
+        chunks = [(self._run, json.dumps([c.columns, c.file]), c.data) for c in result.chunks]
+        counts = json.dumps(result[:-1])
+        with self._db:
+            self._db.execute("BEGIN")
+            self._db.execute("INSERT INTO results VALUES (?, ?)", [self._run, counts])
+            self._db.executemany("INSERT INTO chunks VALUES (?, ?, ?)", chunks)
 
 
 @contextmanager
@@ -77,6 +92,7 @@ def open_checkpoint(output: Path, run: str) -> Iterator[Checkpoint]:
                     f"{path} is from a newer spacy-wsd. Upgrade to resume that run, or delete "
                     "the file to start again."
                 )
+            db.execute("PRAGMA page_size = 65536")
             db.execute("PRAGMA journal_mode = WAL")
             db.execute("PRAGMA synchronous = NORMAL")
             db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

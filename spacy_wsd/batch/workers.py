@@ -8,29 +8,25 @@ from collections import deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from typing import TYPE_CHECKING
 
 from threadpoolctl import threadpool_limits
 
-from spacy_wsd.batch.rows import Batch, Result, run_batch
+from spacy_wsd.batch.jobs import Batch, Job, Result
 from spacy_wsd.errors import InputError
-
-if TYPE_CHECKING:
-    from spacy_wsd.pipeline.component import InformedWSD
 
 _BATCHES_AHEAD = 4  # for each process
 
-_wsd: "InformedWSD"  # a worker's own
+_job: Job  # a worker's own
 
 
 def run_batches(
-    wsd: "InformedWSD", batches: Iterable[Batch], n_process: int
+    job: Job, batches: Iterable[Batch], n_process: int
 ) -> Generator[Result, None, None]:
     """Yield the result of each batch in order, reading only a few batches ahead."""
     if n_process == 1:
-        yield from (run_batch(wsd, batch) for batch in batches)
+        yield from map(job.run, batches)
         return
-    pool = ProcessPoolExecutor(n_process, initializer=_start, initargs=(wsd,))
+    pool = ProcessPoolExecutor(n_process, initializer=_start, initargs=(job,))
     pending: deque[Future[Result]] = deque()
     try:
         for batch in batches:
@@ -48,9 +44,9 @@ def run_batches(
         pool.shutdown(cancel_futures=True)
 
 
-def _start(wsd: "InformedWSD") -> None:
-    global _wsd
-    _wsd = wsd
+def _start(job: Job) -> None:
+    global _job
+    _job = job
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent to handle
     threadpool_limits(1)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
@@ -65,4 +61,4 @@ def _exit_with_parent() -> None:
 
 
 def _run(batch: Batch) -> Result:
-    return run_batch(_wsd, batch)
+    return _job.run(batch)

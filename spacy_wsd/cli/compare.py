@@ -24,7 +24,7 @@ def compare(
     every: shared.Every = 1,
     min_mentions: shared.MinMentions = 20,
     folds: shared.Folds = 5,
-    text_column: options.TextColumn = "text",
+    text_column: options.TextColumn = None,
     id_column: options.IdColumn = None,
     patient_column: options.PatientColumn = None,
 ) -> None:

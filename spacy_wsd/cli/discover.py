@@ -9,7 +9,7 @@ import typer
 from spacy_wsd.cli import options
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.folders import NoteFiles
-from spacy_wsd.formats.output import check_format
+from spacy_wsd.formats.output import check_apart, check_format
 from spacy_wsd.formats.tables import write_senses
 from spacy_wsd.text.records import NONE
 
@@ -27,18 +27,18 @@ def discover(
         typer.Option("--output", "-o", help="The senses table to write: .csv, .tsv or .jsonl."),
     ],
     inventory: Annotated[
-        Path | None,
+        list[Path] | None,
         typer.Option(
             metavar="FILE",
             parser=options.optional_path,
-            help="Senses to consider: a senses table, Vanderbilt's or Minnesota's.",
+            help="Senses to consider: a senses table, a list, or a folder of them. May repeat.",
         ),
     ] = None,
     max_terms: Annotated[int, typer.Option(min=1, help="The most terms to write.")] = 500,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the table if it exists.")
     ] = False,
-    text_column: options.TextColumn = "text",
+    text_column: options.TextColumn = None,
     id_column: options.IdColumn = None,
     patient_column: options.PatientColumn = None,
 ) -> None:
@@ -49,6 +49,7 @@ def discover(
     """
     from spacy_wsd import discovery
 
+    inventory = options.given(inventory)
     _check_output(output, notes, inventory, overwrite)
     found = discovery.discover(
         lambda: options.notes_with_progress(notes, text_column, id_column, patient_column),
@@ -73,13 +74,14 @@ def discover(
     typer.echo(f"Wrote {output}. Have it reviewed, and pass it to `train` or `teach` as --senses.")
 
 
-def _check_output(output: Path, notes: list[Path], inventory: Path | None, overwrite: bool) -> None:
+def _check_output(output: Path, notes: list[Path], inventory: list[Path], overwrite: bool) -> None:
     check_format(output, [".csv", ".tsv", ".jsonl"])
+    check_apart(output, filter(Path.is_dir, inventory))
     if not output.exists():
         return
     if output.is_dir():
         raise InputError(f"{output} is a folder. Give the name of a file.")
-    inputs = chain((path for path, _ in NoteFiles(notes)), [inventory] if inventory else [])
+    inputs = chain(NoteFiles(notes).paths, inventory)
     if any(path.exists() and output.samefile(path) for path in inputs):
         raise InputError(f"The output {output} would replace an input. Write it elsewhere.")
     if not overwrite:

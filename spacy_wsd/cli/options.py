@@ -1,6 +1,6 @@
 """Arguments and options that several commands share.
 
-Every option defaults to None, except `TextColumn`, which defaults to "text".
+Every option defaults to None, except `Processes`.
 """
 
 from collections.abc import Iterable, Iterator
@@ -9,8 +9,9 @@ from typing import Annotated
 
 import typer
 
-from spacy_wsd.formats.notes import Columns, read_notes
-from spacy_wsd.text.records import Record
+from spacy_wsd.formats.notes import Columns, no_notes, read_notes
+from spacy_wsd.formats.tables import read_cues, read_senses
+from spacy_wsd.text.records import CueRow, Record, SenseRow
 
 _COLUMNS = "Columns of the notes"
 
@@ -32,26 +33,47 @@ Notes = Annotated[
     typer.Argument(
         metavar="NOTES",
         parser=required_path,
-        help="Files or folders of notes: JSONL, CSV, TSV, Parquet, text, .spacy, MSH or CASI.",
+        help="Files or folders of notes: JSONL, CSV, TSV, Parquet, text, .spacy, MSH or CASI. "
+        "- is standard input.",
         show_default=False,
     ),
 ]
 Pipeline = Annotated[
     str,
     typer.Argument(
-        metavar="DIR", help="A trained pipeline: its folder or package.", show_default=False
+        metavar="PIPELINE",
+        help="A pipeline's folder or package, or glossary:en.",
+        show_default=False,
     ),
 ]
+PipelineOrWorkspace = Annotated[
+    str,
+    typer.Argument(
+        metavar="PIPELINE",
+        help="A pipeline's folder or package, glossary:en, or a workspace, whose answers stand.",
+        show_default=False,
+    ),
+]
+Processes = Annotated[int, typer.Option("--n-process", help="The number of processes to use.")]
 Workspace = Annotated[
     Path, typer.Argument(metavar="WORKSPACE", help="A workspace file.", show_default=False)
 ]
 TextColumn = Annotated[
-    str, typer.Option("--text-column", help="The note's text.", rich_help_panel=_COLUMNS)
+    str | None,
+    typer.Option(
+        "--text-column",
+        help="The note's text.",
+        show_default="text, note_text or the like",
+        rich_help_panel=_COLUMNS,
+    ),
 ]
 IdColumn = Annotated[
     str | None,
     typer.Option(
-        "--id-column", help="The note's id.", show_default="id or note_id", rich_help_panel=_COLUMNS
+        "--id-column",
+        help="The note's id.",
+        show_default="note_id, id or the like",
+        rich_help_panel=_COLUMNS,
     ),
 ]
 PatientColumn = Annotated[
@@ -59,22 +81,36 @@ PatientColumn = Annotated[
     typer.Option(
         "--patient-column",
         help="The patient's id.",
-        show_default="patient or patient_id",
+        show_default="patient_id, subject_id or the like",
         rich_help_panel=_COLUMNS,
     ),
 ]
 Senses = Annotated[
-    Path | None,
+    list[Path] | None,
     typer.Option(
         "--senses",
         metavar="FILE",
         parser=optional_path,
-        help="The senses table: CSV, TSV, JSONL or Excel.",
+        help="A senses table, a list of abbreviations, or a folder of them. May repeat.",
+    ),
+]
+Labels = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--labels",
+        metavar="FILE",
+        parser=optional_path,
+        help="Labels for the notes: a table, records, Label Studio's or brat's. May repeat.",
     ),
 ]
 Cues = Annotated[
-    Path | None,
-    typer.Option("--cues", metavar="FILE", parser=optional_path, help="Cues, as JSONL or a table."),
+    list[Path] | None,
+    typer.Option(
+        "--cues",
+        metavar="FILE",
+        parser=optional_path,
+        help="Cues, as JSONL or a table. May repeat.",
+    ),
 ]
 Base = Annotated[
     str | None,
@@ -87,17 +123,43 @@ Base = Annotated[
 ]
 
 
+def given(paths: Iterable[Path | None] | None) -> list[Path]:
+    """The files of a repeated option, less the empty names."""
+    return list(filter(None, paths or ()))
+
+
+def sense_rows(paths: Iterable[Path] | None) -> list[SenseRow]:
+    """The rows of every `--senses`."""
+    return [row for path in given(paths) for row in read_senses(path)]
+
+
+def cue_rows(paths: Iterable[Path] | None) -> list[CueRow]:
+    """The rows of every `--cues`."""
+    return [row for path in given(paths) for row in read_cues(path)]
+
+
 def notes_with_progress(
-    paths: Iterable[Path],
-    text_column: str = "text",
+    paths: Iterable[Path] | None,
+    text_column: str | None = None,
     id_column: str | None = None,
     patient_column: str | None = None,
+    labels: Iterable[Path] | None = None,
 ) -> Iterator[Record]:
-    """Stream notes, and count them on standard error if that is a terminal."""
-    return _counted(read_notes(paths, columns=Columns(text_column, id_column, patient_column)))
+    """Stream notes, and count them on standard error if that is a terminal.
+
+    Files that hold no note are refused, so that nothing is replaced by what came of none.
+    """
+    paths, labels = given(paths), given(labels)
+    columns = Columns(text_column, id_column, patient_column)
+    return _counted(read_notes(paths, labels=labels, columns=columns), paths + labels)
 
 
-def _counted(records: Iterable[Record]) -> Iterator[Record]:
+def _counted(records: Iterable[Record], paths: list[Path]) -> Iterator[Record]:
     from tqdm import tqdm
 
-    yield from tqdm(records, desc="Reading", unit=" notes", disable=None, leave=False)
+    has_text = False
+    for record in tqdm(records, desc="Reading", unit=" notes", disable=None, leave=False):
+        has_text = has_text or bool(record["text"].strip())
+        yield record
+    if paths and not has_text:
+        raise no_notes(paths)

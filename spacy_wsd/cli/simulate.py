@@ -35,7 +35,7 @@ def simulate(
         int, typer.Option(min=1, max=1000, help="The answers at which a curve ends.")
     ] = 50,
     n_process: Annotated[int, typer.Option(min=1, help="The number of processes to use.")] = 1,
-    text_column: options.TextColumn = "text",
+    text_column: options.TextColumn = None,
     id_column: options.IdColumn = None,
     patient_column: options.PatientColumn = None,
 ) -> None:
@@ -48,13 +48,13 @@ def simulate(
     from spacy_wsd.experiments.report import write_report
     from spacy_wsd.experiments.settings import setting_names
     from spacy_wsd.formats.extras import import_extra
-    from spacy_wsd.formats.tables import read_senses
 
     import_extra("matplotlib", "simulate")
     names = setting_names(name.strip() for name in settings.split(","))
     with shared.resumable():
         records = options.notes_with_progress(notes, text_column, id_column, patient_column)
-        corpus = Corpus.read(records, senses=read_senses(senses) if senses else (), n_folds=folds)
+        sense_rows = options.sense_rows([senses] if senses else [])
+        corpus = Corpus.read(records, senses=sense_rows, n_folds=folds)
         terms = corpus.select(term or (), min_mentions=min_mentions)[::every]
         study = simulation.Study(names, terms, range(folds)[:first_folds])
         (results,) = simulation.simulate(

@@ -10,7 +10,6 @@ import typer
 
 from spacy_wsd.cli import options
 from spacy_wsd.errors import InputError
-from spacy_wsd.formats.tables import read_cues, read_senses
 
 
 def teach(
@@ -25,6 +24,7 @@ def teach(
     ] = None,
     senses: options.Senses = None,
     cues: options.Cues = None,
+    labels: options.Labels = None,
     base: options.Base = None,
     output: Annotated[
         Path | None,
@@ -57,7 +57,7 @@ def teach(
         ),
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
-    text_column: options.TextColumn = "text",
+    text_column: options.TextColumn = None,
     id_column: options.IdColumn = None,
     patient_column: options.PatientColumn = None,
 ) -> None:
@@ -73,9 +73,11 @@ def teach(
     from spacy_wsd.teaching.workspace.file import is_workspace
     from spacy_wsd.teaching.workspace.log import login_name
 
-    if audit and (senses or cues or base or output):
+    senses, cues, labels = map(options.given, (senses, cues, labels))
+    if audit and (senses or cues or labels or base or output):
         raise InputError(
-            "--audit takes a pipeline as it is. Leave out --senses, --cues, --base and --output."
+            "--audit takes a pipeline as it is. Leave out --senses, --cues, --labels, "
+            "--base and --output."
         )
     if workspace.exists() and not is_workspace(workspace):
         raise InputError(
@@ -87,10 +89,9 @@ def teach(
     if workspace.resolve().is_relative_to(output):
         raise InputError(f"{output} would hold the workspace. Give --output a folder of its own.")
     check_destination(output)
-    sense_rows = list(read_senses(senses)) if senses else []
-    cue_rows = list(read_cues(cues)) if cues else []
+    sense_rows, cue_rows = options.sense_rows(senses), options.cue_rows(cues)
     columns = text_column, id_column, patient_column
-    records = options.notes_with_progress(notes, *columns) if notes else None
+    records = options.notes_with_progress(notes, *columns, labels) if notes or labels else None
 
     listener, address = listen(workspace, who, port)
     with listener:

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from spacy_wsd.cli import options
-from spacy_wsd.errors import InputError
 from spacy_wsd.formats.output import check_apart
-from spacy_wsd.formats.tables import read_cues, read_senses
 
 if TYPE_CHECKING:
     from spacy_wsd.training.report import Report, TermReport
@@ -28,17 +26,19 @@ def train(
         typer.Argument(
             metavar="NOTES",
             parser=options.optional_path,
-            help="Files or folders of notes, with or without labels; or a workspace.",
+            help="Files or folders of notes, with or without labels. With a workspace among "
+            "them, the other inputs are added to that.",
             show_default=False,
         ),
     ] = None,
     senses: options.Senses = None,
     cues: options.Cues = None,
+    labels: options.Labels = None,
     base: options.Base = None,
     full_report: Annotated[
         bool, typer.Option("--full-report", help="Leave nothing out of the report.")
     ] = False,
-    text_column: options.TextColumn = "text",
+    text_column: options.TextColumn = None,
     id_column: options.IdColumn = None,
     patient_column: options.PatientColumn = None,
 ) -> None:
@@ -49,23 +49,25 @@ def train(
     from spacy_wsd.pipeline import loading, saving
     from spacy_wsd.teaching.workspace.file import is_workspace
 
-    notes = list(filter(None, notes or []))
-    check_apart(output, notes)
+    notes, labels = options.given(notes), options.given(labels)
+    check_apart(output, notes + labels)
     saving.check_destination(output)
-    if workspace := next(filter(is_workspace, notes), None):
-        if notes != [workspace] or senses or cues or base:
-            raise InputError(
-                f"{workspace} is a workspace, which holds its own notes, senses, cues and base "
-                "pipeline. Give it alone, and add to it with `teach` or `import`."
-            )
+    workspace = next(filter(is_workspace, notes), None)
+    notes = [path for path in notes if path != workspace]
+    sense_rows, cue_rows = options.sense_rows(senses), options.cue_rows(cues)
+    records = options.notes_with_progress(notes, text_column, id_column, patient_column, labels)
+    if workspace:
+        from spacy_wsd.cli.opening import open_for_teaching
+        from spacy_wsd.teaching.workspace.log import login_name
+
+        if notes or labels or sense_rows or cue_rows or base:
+            added = records if notes or labels else None
+            open_for_teaching(workspace, added, sense_rows, cue_rows, base, login_name()).close()
         return _train_workspace(workspace, output, full_report)
     nlp = loading.load_base(base)
     wsd = loading.ensure_component(nlp)
-    if senses:
-        wsd.add_senses(read_senses(senses))
-    if cues:
-        wsd.add_cues(read_cues(cues))
-    records = options.notes_with_progress(notes, text_column, id_column, patient_column)
+    wsd.add_senses(sense_rows)
+    wsd.add_cues(cue_rows)
     report = wsd.fit_and_report(records)
     saving.save(nlp, output)
     print_report(report, in_full=full_report)

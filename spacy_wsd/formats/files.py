@@ -4,14 +4,21 @@ import codecs
 import gzip
 import io
 import logging
+import math
+import re
+import shutil
+import sys
+import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
-from itertools import islice
+from functools import lru_cache, partial
+from itertools import filterfalse, islice
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
+
+from charset_normalizer import from_bytes
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.text.records import MAX_NOTE_LENGTH
@@ -21,8 +28,18 @@ StrPath = str | PathLike[str]
 #: The longest line, in characters: room for the longest note with every character escaped.
 MAX_LINE_LENGTH = 12 * MAX_NOTE_LENGTH
 
+#: The name of standard input, and of standard output.
+STANDARD = Path("-")
+
+# Standard input has no suffix, so its start tells its format.
+_STARTS = {
+    ".jsonl": re.compile(rb'\s*(\[\s*)?\{\s*"'),
+    ".csv": re.compile(rb'(?i)(?=.*text)"?\w+"?(?:[,;]"?\w+"?)+\r?\n'),
+    ".parquet": re.compile(rb"PAR1[\x00-\x1f]"),
+}
+
 # What editors and spreadsheets write, the most certain first.
-_ENCODINGS = ["utf_8", "cp1252"]
+_ENCODINGS = ["utf_16", "utf_8", "cp1252"]
 _LINES_SAMPLED = 100_000
 
 logger = logging.getLogger("spacy_wsd")
@@ -30,12 +47,49 @@ logger = logging.getLogger("spacy_wsd")
 
 def suffix_of(path: Path) -> str:
     """The suffix that tells a file's format: ".csv" for `Notes.CSV.gz`."""
+    if path == STANDARD:
+        with open_bytes(path) as file:
+            start = file.read(1000).removeprefix(codecs.BOM_UTF8)
+        return next((suffix for suffix, rule in _STARTS.items() if rule.match(start)), ".txt")
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def open_bytes(path: Path, mode: str = "rb") -> Any:
-    """Open a file in binary mode, through gzip if its name ends in `.gz`."""
-    return gzip.open(path, mode) if path.suffix.lower() == ".gz" else path.open(mode)
+def open_bytes(path: Path) -> Any:
+    """Open a file to read bytes, through gzip if its name ends in `.gz`."""
+    if path == STANDARD:
+        return io.BufferedReader(_Reading(_copy_of(sys.stdin.buffer)))
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+@lru_cache(maxsize=1)
+def _copy_of(stream: IO[bytes]) -> Any:
+    """A pipe can be read only once. Its copy has no name, and goes when the process does."""
+    copy = tempfile.TemporaryFile()  # noqa: SIM115
+    shutil.copyfileobj(stream, copy)
+    copy.flush()
+    return copy
+
+
+class _Reading(io.RawIOBase):
+    """One of several readings of an open file, each at a place of its own."""
+
+    def __init__(self, file: Any) -> None:
+        self._file, self._at = file, 0
+
+    def readable(self) -> bool:
+        return True
+
+    seekable = readable
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._file.seek(self._at)
+        self._at = self._file.seek(offset, whence)
+        return self._at
+
+    def readinto(self, buffer: Any) -> int:
+        self._file.seek(self._at)
+        self._at += (size := self._file.readinto(buffer))
+        return size
 
 
 @contextmanager
@@ -74,18 +128,14 @@ def open_text(path: Path, newline: str = "") -> Iterator[IO[str]]:
 
 
 def _encoding(file: IO[bytes]) -> str:
-    """The encoding of the first line that is not plain ASCII."""
+    """The first of the encodings that fits the first line that is not plain ASCII."""
     lines = islice(iter(partial(file.readline, MAX_LINE_LENGTH), b""), _LINES_SAMPLED)
-    line = next((line for line in lines if not line.isascii()), None)
-    if line is None:
-        return "utf_8"
-    if line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf_16"  # whose lines cannot be cut from bytes
-    from charset_normalizer import from_bytes
-
-    matches = from_bytes(line, cp_isolation=_ENCODINGS, threshold=float("inf"))
-    encoding = min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
-    return encoding.replace("utf_8", "utf_8_sig")
+    for line in islice(filterfalse(bytes.isascii, lines), 1):
+        # A line of UTF-16 cannot be cut from bytes, but its byte order mark is enough.
+        sample = line[:2] if line[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else line
+        fits = [m.encoding for m in from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)]
+        return min(fits, key=_ENCODINGS.index, default="utf_8").replace("utf_8", "utf_8_sig")
+    return "utf_8"
 
 
 def read_lines(file: IO[str], path: Path) -> Iterator[str]:

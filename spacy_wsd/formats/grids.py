@@ -2,32 +2,40 @@
 
 import csv
 import re
-import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
-from spacy_wsd.errors import InputError
-from spacy_wsd.formats.files import MAX_LINE_LENGTH, open_text, read_lines, reading, suffix_of
-from spacy_wsd.formats.rows import Row, column_key, unguard_cell
+from spacy_wsd.errors import InputError, NoHeaderError
+from spacy_wsd.formats.files import MAX_LINE_LENGTH, open_text, read_lines, suffix_of
+from spacy_wsd.formats.rows import Row, bare_key, column_key, is_blank, unguard_cell
+from spacy_wsd.formats.workbooks import UNCOMPUTED, read_sheets
+
+#: The columns that a table must have, each under one of some names.
+Required = Collection[Sequence[str]]
+
+#: The `bare_key` of each column that will be used, or None for all.
+Wanted = Collection[str] | None
 
 #: The header is looked for in this many rows, since a title may stand above it.
 HEADER_ROWS = 30
 
 _SEPARATORS = ",\t;|"
+_COMMENT = re.compile(r'[\s"]*(?:#+ +(?![ =:|,;-])|##|//|#(?!.*(?:[=:|,;\t]| - )).*\n)')
 _LONGEST_HEADER = 100_000
 _COLUMN_WORDS = ("text", "note", "patient", "id", "term", "sense")
 
 
 def read_delimited(
-    path: Path, required: Collection[str], exact: bool
+    path: Path, required: Required, exact: bool, comments: bool
 ) -> Iterator[Row | InputError]:
     """Yield the rows of a CSV file, with the separator that its header uses."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
     with open_text(path) as file:
         lines = read_lines(file, path)
+        if comments:
+            lines = ("\n" if is_comment(line) else line for line in lines)
         head = list(islice(lines, HEADER_ROWS))
         separators = "\t" + _SEPARATORS if suffix_of(path) == ".tsv" else _SEPARATORS
         splits = [
@@ -86,7 +94,7 @@ def _cells(lines: Iterable[str], separator: str, padded: bool) -> Iterator[list[
 
 def _whole(cells: list[str], width: int) -> list[str] | str:
     """The cells of a row, or what is wrong with it if some are missing."""
-    if len(cells) >= width or all(map(_is_blank, cells)):
+    if len(cells) >= width or all(map(is_blank, cells)):
         return cells
     return (
         f"the header names {width} cells, but the row has {len(cells)}. If a cell holds a line "
@@ -94,67 +102,64 @@ def _whole(cells: list[str], width: int) -> list[str] | str:
     )
 
 
-def read_excel(path: Path, required: Collection[str]) -> Iterator[Row | InputError]:
+def read_excel(
+    path: Path, required: Required, wanted: Wanted, comments: bool
+) -> Iterator[Row | InputError]:
     """Yield the rows of every visible sheet that has the required columns."""
-    import openpyxl
-
     passed: list[list[Any]] = []
     found = False
-    with reading(path), path.open("rb") as file:
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # about styles and such, which are not read
-                workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            for sheet in workbook.worksheets:
-                if sheet.sheet_state != "visible":
-                    continue
-                sheet.reset_dimensions()  # some programs state a wrong size
-                grid = enumerate(map(_values, sheet.iter_rows()), 1)
-                for _, cells in islice(grid, HEADER_ROWS):
-                    if is_header(cells, required):
-                        found = True
-                        yield from _rows(cells, grid, f"{path}, sheet {sheet.title}")
-                        break
-                    passed.append(cells)
-        except (BadZipFile, LookupError, SyntaxError, ValueError):
-            raise InputError(
-                f"{path}: not an Excel workbook, or one that is damaged or has a password. "
-                "Save it as .xlsx or .csv."
-            ) from None
+    for source, rows in read_sheets(path):
+        grid = enumerate(([] if comments and c and is_comment(c[0]) else c for c in rows), 1)
+        for _, cells in islice(grid, HEADER_ROWS):
+            if is_header(cells, required):
+                found = True
+                yield from (_computed(row, wanted) for row in _rows(cells, grid, source))
+                break
+            passed.append(cells)
     if not found:
         raise no_header(path, required, passed)
 
 
-def _values(cells: Iterable[Any]) -> list[Any]:
-    """The values of Excel cells as they are shown: `007`, and a line end for `_x000D_`."""
-    from openpyxl.utils.escape import unescape
+def _computed(row: Row | InputError, wanted: Wanted) -> Row | InputError:
+    """A workbook that a program wrote may hold formulas, but not their values."""
+    if isinstance(row, Row):
+        for key in [key for key, value in row.items() if value is UNCOMPUTED]:
+            if wanted is None or bare_key(key) in wanted:
+                return InputError(
+                    f"{row.where}: `{key}` holds a formula whose value was never saved. Open the "
+                    "workbook in Excel or LibreOffice, and save it again."
+                )
+            row[key] = ""
+    return row
 
-    values = []
-    for cell in cells:
-        value = "" if cell.value is None else cell.value
-        if type(value) is int and re.fullmatch("00+", cell.number_format):
-            value = str(value).zfill(len(cell.number_format))
-        values.append(unguard_cell(unescape(value)) if isinstance(value, str) else value)
-    return values
+
+def is_comment(line: Any) -> bool:
+    """Whether a line of a list is a remark. `#` alone is a term, for fracture, as is `#NOF`."""
+    return isinstance(line, str) and bool(_COMMENT.match(line))
 
 
-def is_header(cells: Iterable[Any], required: Collection[str]) -> bool:
+def is_header(cells: Iterable[Any], required: Required) -> bool:
     """Whether a row names all the required columns."""
-    keys = {column_key(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200}
-    return any(keys) and keys.issuperset(required)
+    keys = {bare_key(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200}
+    return any(map(str.strip, keys)) and not _missing(keys, required)
 
 
-def no_header(path: Path, required: Collection[str], rows: Iterable[Sequence[Any]]) -> InputError:
+def no_header(path: Path, required: Required, rows: Iterable[Sequence[Any]]) -> NoHeaderError:
     """The error for a table that lacks a column. It repeats no cell that could be a note's."""
     names = [str(cell).strip() for cells in rows for cell in cells]
-    keys = {column_key(name) for name in names if len(name) < 200}
-    missing = [name for name in required if name not in keys] or list(required)
-    others = dict.fromkeys(n for n in names if _is_column_name(n) and column_key(n) not in required)
+    missing = _missing({bare_key(name) for name in names if len(name) < 200}, required)
+    listed = " or ".join(f"`{each[0]}`" for each in missing or required)
+    known = {bare_key(name) for each in required for name in each}
+    others = dict.fromkeys(n for n in names if _is_column_name(n) and bare_key(n) not in known)
     hint = f" It has {', '.join(f'`{name}`' for name in others)}." if others else ""
-    return InputError(
-        f"{path}: found no column named {' or '.join(f'`{name}`' for name in missing)}.{hint} "
-        "The table needs a header row that names its columns."
+    return NoHeaderError(
+        f"{path}: found no column named {listed}.{hint} The table needs a header row that names "
+        "its columns."
     )
+
+
+def _missing(keys: set[str], required: Required) -> Required:
+    return [names for names in required if keys.isdisjoint(map(bare_key, names))]
 
 
 def _is_column_name(cell: str) -> bool:
@@ -170,22 +175,23 @@ def _rows(
 ) -> Iterator[Row | InputError]:
     """Pair each row's cells with the header. A short row lacks the keys of its last columns."""
     keys = _keys(header)
+    names = tuple(str(cell).replace("\ufeff", "").strip() for cell in header[: len(keys)])
     repeated = len(set(keys)) < len(keys)
     for number, cells in grid:
         where = f"{source}, row {number}"
         if isinstance(cells, str):
             yield InputError(f"{where}: {cells}")
-        elif all(map(_is_blank, cells)) or _repeats(cells, keys):
+        elif all(map(is_blank, cells)) or _repeats(cells, keys):
             continue
-        elif not all(map(_is_blank, cells[len(keys) :])):
+        elif not all(map(is_blank, cells[len(keys) :])):
             yield InputError(
                 f"{where}: the row has {len(cells)} cells, but the header names {len(keys)}. "
                 "Name every column, and put quotes around a cell that holds the separator."
             )
         elif repeated:
-            yield _merged(zip(keys, cells, strict=False), where)
+            yield _merged(zip(keys, cells, strict=False), where, names)
         else:
-            yield Row(zip(keys, cells, strict=False), where)
+            yield Row(zip(keys, cells, strict=False), where, names)
 
 
 def _keys(header: list[Any]) -> list[str]:
@@ -195,13 +201,13 @@ def _keys(header: list[Any]) -> list[str]:
     return keys
 
 
-def _merged(cells: Iterable[tuple[str, Any]], where: str) -> Row | InputError:
+def _merged(cells: Iterable[tuple[str, Any]], where: str, names: Sequence[str]) -> Row | InputError:
     """The row of a table that names a column twice, as a database join does."""
-    row = Row(where=where)
+    row = Row((), where, names)
     for key, value in cells:
-        if _is_blank(row.get(key, "")):
+        if is_blank(row.get(key, "")):
             row[key] = value
-        elif key and value != row[key] and not _is_blank(value):
+        elif key and value != row[key] and not is_blank(value):
             return InputError(f"{where}: two columns are named `{key}`, and differ. Rename one.")
     return row
 
@@ -212,7 +218,3 @@ def _repeats(cells: list[Any], keys: list[str]) -> bool:
         isinstance(cell, str) and len(cell) < 200 and column_key(cell) == key
         for cell, key in zip(cells, keys, strict=False)
     )
-
-
-def _is_blank(cell: Any) -> bool:
-    return isinstance(cell, str) and (not cell or cell.isspace())

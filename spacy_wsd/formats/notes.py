@@ -1,166 +1,170 @@
-"""The one reader of notes, for every format."""
+"""The one reader of notes, for every format, with or without their labels."""
 
-import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
-from itertools import chain
-from pathlib import Path
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing
+from itertools import chain, islice
 
-from spacy_wsd.errors import InputError
-from spacy_wsd.formats.casi import CASI_ROW, read_casi
-from spacy_wsd.formats.files import (
-    StrPath,
-    open_bytes,
-    open_text,
-    read_lines,
-    reading,
-    suffix_of,
+from spacy_wsd.errors import InputError, NoHeaderError
+from spacy_wsd.formats.brat import read_brat
+from spacy_wsd.formats.columns import DEFAULT_COLUMNS, Columns
+from spacy_wsd.formats.files import StrPath, suffix_of
+from spacy_wsd.formats.folders import TEXT_SUFFIXES, NoteFile, NoteFiles
+from spacy_wsd.formats.labels import (
+    LABEL_COLUMNS,
+    Labels,
+    is_label_row,
+    no_labels,
+    placed,
+    with_spans,
 )
-from spacy_wsd.formats.folders import TEXT_SUFFIXES, NoteFiles
-from spacy_wsd.formats.grids import is_header
-from spacy_wsd.formats.msh import read_msh
 from spacy_wsd.formats.prodigy import is_answer
-from spacy_wsd.formats.reader import JSON_SUFFIXES, rows_and_errors
-from spacy_wsd.formats.records import doc_to_dict, records_and_errors
-from spacy_wsd.formats.rows import OnError, Row, column_key, is_missing, without_errors
-from spacy_wsd.text.records import MAX_NOTE_LENGTH, Record
+from spacy_wsd.formats.reader import JSON_SUFFIXES, TABLE_SUFFIXES
+from spacy_wsd.formats.records import records_and_errors, with_answers
+from spacy_wsd.formats.rows import OnError, Row, without_errors
+from spacy_wsd.formats.sources import Note, NoteReader
+from spacy_wsd.text.records import Record
 
+Paths = StrPath | Iterable[StrPath]
 
-@dataclass(frozen=True)
-class Columns:
-    """The columns, or JSON keys, that hold a note's parts. Letter case does not matter.
-
-    text (str): The note.
-    id (str | None): Its id. By default `id` or `note_id`, if there is one.
-    patient (str | None): Its patient. By default `patient` or `patient_id`, if there is one.
-    """
-
-    text: str = "text"
-    id: str | None = None
-    patient: str | None = None
-
-    @property
-    def id_keys(self) -> list[str]:
-        """The keys that may hold the id, the likeliest first."""
-        return [column_key(self.id)] if self.id else ["id", "note_id"]
-
-    @property
-    def patient_keys(self) -> list[str]:
-        """The keys that may hold the patient, the likeliest first."""
-        return [column_key(self.patient)] if self.patient else ["patient", "patient_id"]
-
-
-DEFAULT_COLUMNS = Columns()
+# A file's first rows tell what it holds.
+_ROWS_SAMPLED = 20
 
 
 def read_notes(
-    paths: StrPath | Iterable[StrPath],
+    paths: Paths,
     *,
+    labels: Paths = (),
     columns: Columns = DEFAULT_COLUMNS,
     on_error: OnError | None = None,
 ) -> Iterator[Record]:
-    """Stream the notes in files and folders, always in the same order.
+    """Stream the notes in files and folders, with their labels, always in the same order.
 
     paths (StrPath | Iterable[StrPath]): JSONL, CSV, TSV, Parquet, Excel, text, `.spacy`, MSH or
         CASI files, or folders of them. A path that is wrong is refused before any note is read.
+    labels (StrPath | Iterable[StrPath]): Files of labels, which name their notes by id or text.
     columns (Columns): Where a table holds the text, the id and the patient.
     on_error (Callable[[InputError], object] | None): Takes the error for each bad row or file,
         which is then skipped. By default the error is raised.
     YIELDS (Record): Each note. One with no id gets one from its file and row: `notes.csv:3`.
     """
-    return without_errors(notes_and_errors(NoteFiles(paths), columns), on_error)
+    rows = _with_labels(NoteFiles(paths), NoteFiles(labels), columns)
+    return without_errors(records_and_errors(rows), on_error)
 
 
-def notes_and_errors(files: NoteFiles, columns: Columns) -> Iterator[Record | InputError]:
-    """Like `read_notes`, but yield the error for each bad row or file in its place."""
-    return records_and_errors(
-        row for path, name in _answers_first(files) for row in _read_file(path, name, columns)
+def notes_as_they_are(
+    files: NoteFiles, columns: Columns, others: Collection[str] | None = ()
+) -> Iterator[Row | InputError]:
+    """Yield each note of some files unchecked, and each error in its place. No label is joined.
+
+    others (Collection[str] | None): The further columns that are needed. None is all.
+    """
+    with closing(NoteReader(files, columns, others)) as reader:
+        in_json = (file for file in files if suffix_of(file.path) in JSON_SUFFIXES)
+        answers = [file for file in in_json if is_answer(next(_rows(file, columns), None))]
+        ordered = chain(answers, (file for file in files if file not in answers))
+        yield from with_answers(chain.from_iterable(map(reader.notes, ordered)))
+
+
+def no_notes(paths: Iterable[StrPath]) -> InputError:
+    """The error for an input that would make an empty output, or a pipeline that learnt nothing."""
+    return InputError(
+        f"{', '.join(map(str, paths))}: found no note with any text, so nothing was written. Check "
+        "that the export is complete, and which column holds the notes."
     )
 
 
-def _answers_first(files: NoteFiles) -> Iterator[tuple[Path, str]]:
-    """Prodigy's answers must be known before their notes pass, to label them."""
-    answers = {}
-    for path, name in files:
-        with suppress(InputError):  # it is reported when the file is read
-            if suffix_of(path) in JSON_SUFFIXES and is_answer(next(rows_and_errors(path, ()), 0)):
-                answers[path] = name
-    yield from answers.items()
-    yield from ((path, name) for path, name in files if path not in answers)
-
-
-def _read_file(path: Path, name: str, columns: Columns) -> Iterator[Row | InputError]:
-    """Yield a file's notes, each with an id, and its errors."""
-    suffix = suffix_of(path)
-    if suffix == ".arff":
-        rows = read_msh(path)
-    elif suffix == ".spacy":
-        rows = _read_docbin(path)
-    elif suffix in TEXT_SUFFIXES:
-        rows = _read_text(path, name, columns)
-    else:
-        rows = _read_table(path, columns)
-    try:
-        for number, row in enumerate(rows, 1):
-            if isinstance(row, Row) and _is_empty(row.get("id")) and not is_answer(row):
-                row["id"] = f"{name}:{number}"
-            yield row
-    except InputError as error:
-        yield error
-
-
-def _read_table(path: Path, columns: Columns) -> Iterator[Row | InputError]:
-    text, ids, patients = column_key(columns.text), columns.id_keys, columns.patient_keys
-    required = [text, *(column_key(name) for name in (columns.id, columns.patient) if name)]
-    wanted = [text, *ids, *patients, "spans"]
-    for row in rows_and_errors(path, required, wanted=wanted, exact=True):
-        if isinstance(row, InputError) or is_answer(row):
-            yield row
-        elif missing := [key for key in required if key not in row]:
-            yield InputError(
-                f"{row.where}: the row has no `{missing[0]}`. Check that the row is whole, and "
-                "that the column is named rightly."
-            )
+def _with_labels(
+    files: NoteFiles, given: NoteFiles, columns: Columns
+) -> Iterator[Row | InputError]:
+    """Labels are read first and held, so that the notes can stream past them."""
+    kinds: dict[str, list[NoteFile]] = {"answers": [], "labels": [], "records": []}
+    has_plain_notes = False
+    for file in files:
+        kind = _kind(file, columns)
+        has_plain_notes |= kind is None
+        kinds.get(kind or "", []).append(file)
+    held = [(file, columns) for file in kinds["labels"] + kinds["records"] * has_plain_notes]
+    for file in given:
+        own = Columns(id=columns.id) if _has_id(file, columns) else DEFAULT_COLUMNS
+        if _kind(file, own) == "answers":
+            kinds["answers"].append(file)
         else:
-            note = {
-                "text": row[text],
-                "id": next((row[key] for key in ids if key in row), None),
-                "patient": next((row[key] for key in patients if key in row), None),
-                "spans": None if _is_empty(row.get("spans")) else row["spans"],
-            }
-            yield Row(note, row.where)
+            held.append((file, own))
+    labels = Labels()
+    for file, own in held:
+        yield from _hold(labels, file, own)
+    taken = {file.path for file in kinds["answers"]} | {file.path for file, _ in held}
+
+    def notes() -> Iterator[Row | InputError]:
+        with closing(NoteReader(files, columns, LABEL_COLUMNS)) as reader:
+            yield from chain.from_iterable(map(reader.notes, kinds["answers"]))
+            for file in (file for file in files if file.path not in taken):
+                for row in reader.notes(file):
+                    try:
+                        row = _with_own_labels(row, file) if isinstance(row, Note) else row
+                        yield from (
+                            labels.give_to(row) if labels and isinstance(row, Note) else [row]
+                        )
+                    except InputError as error:
+                        yield error
+        yield from labels.rest()
+
+    yield from with_answers(notes())
 
 
-def _read_text(path: Path, name: str, columns: Columns) -> Iterator[Row | InputError]:
-    """A text file is one note, unless its first line shows it to be CASI or a table."""
-    with open_text(path) as file:
-        first = file.readline(MAX_NOTE_LENGTH + 1)
-        if CASI_ROW.match(first):
-            yield from read_casi(chain([first], read_lines(file, path)), path)
-        elif any(
-            sep in first and is_header(first.split(sep), [column_key(columns.text)])
-            for sep in "\t|"
-        ):
-            yield from _read_table(path, columns)
-        elif "\0" in first:
-            yield InputError(f"{path}: this is not a text file. Save it as plain text, in UTF-8.")
+def _rows(file: NoteFile, columns: Columns, announce: bool = False) -> Iterator[Row | InputError]:
+    """The rows of a file that may hold labels, and so may lack a text."""
+    reader = NoteReader([file], columns, LABEL_COLUMNS, announce=announce)
+    rows = reader.rows(file, needs_text=suffix_of(file.path) not in JSON_SUFFIXES)
+    for first in islice(rows, 1):
+        if isinstance(first, NoHeaderError):
+            yield from reader.rows(file, needs_text=False)
         else:
-            yield Row({"id": name, "text": first + file.read(MAX_NOTE_LENGTH + 1)}, str(path))
+            yield from chain([first], rows)
 
 
-def _read_docbin(path: Path) -> Iterator[Row | InputError]:
-    from spacy.tokens import DocBin
-    from spacy.vocab import Vocab
+def _has_id(file: NoteFile, columns: Columns) -> bool:
+    """Whether a file of labels has the id column that was named for the notes."""
+    first = next(_rows(file, Columns(id=columns.id)), None) if columns.id else None
+    return isinstance(first, Note) and first.layout.id is not None
 
-    with reading(path), open_bytes(path) as file:
+
+def _kind(file: NoteFile, columns: Columns) -> str | None:
+    """Prodigy's "answers", rows of "labels", "records" with spans, or None for plain notes."""
+    if (suffix := suffix_of(file.path)) not in (*TABLE_SUFFIXES, ".spacy"):
+        return None
+    for row in islice(_rows(file, columns), 1 if suffix == ".spacy" else _ROWS_SAMPLED):
+        if is_answer(row):
+            return "answers"
+        if isinstance(row, Note) and is_label_row(row):
+            return "labels"
+        if isinstance(row, Note) and "spans" in row:
+            return "records" if row.layout.text else "labels"
+    return None
+
+
+def _hold(labels: Labels, file: NoteFile, columns: Columns) -> Iterator[InputError]:
+    has_labels = suffix_of(file.path) in TEXT_SUFFIXES  # brat leaves some notes without
+    for number, row in enumerate(_rows(file, columns, announce=True), 1):
         try:
-            docs = DocBin(store_user_data=True).from_bytes(file.read())
-        except (ValueError, KeyError, TypeError, zlib.error):
-            raise InputError(f"{path}: not a spaCy DocBin, or a damaged one.") from None
-    for number, doc in enumerate(docs.get_docs(Vocab()), 1):
-        yield Row(doc_to_dict(doc), f"{path}, doc {number}")
+            if not isinstance(row, Note):
+                raise row if isinstance(row, InputError) else no_labels(row.where)
+            has_labels |= "spans" in _with_own_labels(row, file)
+            labels.add(row, f"{file.name}:{number}")
+        except InputError as error:
+            has_labels = True
+            yield error
+    if not has_labels:
+        yield no_labels(str(file.path))
 
 
-def _is_empty(value: object) -> bool:
-    return not value.strip() if isinstance(value, str) else is_missing(value)
+def _with_own_labels(note: Note, file: NoteFile) -> Note:
+    """A note with the labels in its own row, or in brat's file beside it."""
+    if note.is_whole_file and (beside := file.path.with_suffix(".ann")).is_file():
+        if spans := read_brat(beside):
+            note.update(spans=spans, partial=True)
+    else:
+        with_spans(note)
+    if isinstance(note.get("spans"), list) and isinstance(note["text"], str) and note["text"]:
+        note["spans"] = [placed(span, note["text"]) for span in note["spans"]]
+    return note

@@ -1,9 +1,7 @@
 """Write files that appear only when they are complete."""
 
-import csv
 import gzip
-import io
-import json
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
@@ -12,11 +10,11 @@ from typing import IO, Any
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.atomic import atomic_path
+from spacy_wsd.formats.chunks import encode_rows, join_chunks, json_lines, merged_header
 from spacy_wsd.formats.extras import import_extra
-from spacy_wsd.formats.files import StrPath, suffix_of
-from spacy_wsd.formats.rows import guard_cell
+from spacy_wsd.formats.files import STANDARD, StrPath, suffix_of
 
-_ROW_GROUP = 20_000
+_GROUP_SIZE = 1_000
 
 
 def check_apart(output: Path, inputs: Iterable[Path]) -> None:
@@ -35,7 +33,11 @@ def check_format(
     path: Path, suffixes: Iterable[str] = (".csv", ".tsv", ".jsonl", ".parquet")
 ) -> None:
     """Refuse a name that tells no format that can be written, before any work is done."""
-    if suffix_of(path) not in suffixes or path.name.lower().endswith(".parquet.gz"):
+    if (
+        path == STANDARD
+        or suffix_of(path) not in suffixes
+        or path.name.lower().endswith(".parquet.gz")
+    ):
         raise InputError(f"{path}: give a name that ends in one of: {', '.join(suffixes)}.")
     if suffix_of(path) == ".parquet":
         import_extra("pyarrow", "parquet")
@@ -56,59 +58,46 @@ def write_table(
     """
     path = Path(path)
     check_format(path)
-    suffix = suffix_of(path)
-    if suffix == ".jsonl":
-        write_jsonl(path, ({key: row[key] for key in columns if key in row} for row in rows))
-    elif suffix == ".parquet":
-        _write_parquet(path, iter(rows), columns)
-    else:
-        with _writing(path) as file:
-            writer = csv.writer(file, delimiter="\t" if suffix == ".tsv" else ",")
-            writer.writerow(map(guard_cell, columns))
-            writer.writerows([_cell(row.get(key)) for key in columns] for row in rows)
+    if (suffix := suffix_of(path)) == ".jsonl":
+        return write_jsonl(path, ({key: row[key] for key in columns if key in row} for row in rows))
+    header = merged_header(suffix, None, encode_rows(suffix, columns, []))
+    values = ([row.get(key) for key in columns] for row in rows)
+    with writing(path) as file:
+        join_chunks(
+            file, suffix, header, (encode_rows(suffix, columns, g) for g in _groups(values))
+        )
 
 
 def write_jsonl(path: StrPath, rows: Iterable[Mapping[str, Any]]) -> None:
     """Stream rows to a JSONL file, which appears when it is complete."""
     check_format(Path(path), [".jsonl"])
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    with _writing(Path(path)) as file:
-        file.writelines(encode(row) + "\n" for row in rows)
+    with writing(Path(path)) as file:
+        file.writelines(map(json_lines, _groups(rows)))
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[IO[str]]:
-    with atomic_path(path) as draft, draft.open("wb") as raw:
-        stream: Any = raw
+def writing(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file that appears when it is complete, or standard output for `-`."""
+    if path == STANDARD:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    with atomic_path(path) as draft, create(draft) as file:
+        yield file
+
+
+@contextmanager
+def create(path: Path) -> Iterator[Any]:
+    """Open a file to write bytes, through gzip if its name ends in `.gz`."""
+    with path.open("wb") as file:
         if path.suffix.lower() == ".gz":
             # With no name or time in the header, the same rows give the same bytes.
-            stream = gzip.GzipFile("", "wb", compresslevel=6, fileobj=raw, mtime=0)
-        with io.TextIOWrapper(stream, "utf-8", newline="") as file:
+            with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as compressed:
+                yield compressed
+        else:
             yield file
 
 
-def _cell(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        items = (str(item).replace(";", r"\;") for item in value)
-        value = ";".join(f"{item} " if item.endswith("\\") else item for item in items)
-    if isinstance(value, bool):
-        return str(value).lower()
-    return guard_cell(value) if isinstance(value, str) else value
-
-
-def arrow_schema(columns: Mapping[str, type]) -> Any:
-    """The Arrow schema for columns of str, int, float and bool."""
-    types = {str: "string", int: "int64", float: "float64", bool: "bool"}
-    fields = [(name, types[kind]) for name, kind in columns.items()]
-    return import_extra("pyarrow", "parquet").schema(fields)
-
-
-def _write_parquet(
-    path: Path, rows: Iterator[Mapping[str, Any]], columns: Mapping[str, type]
-) -> None:
-    arrow = import_extra("pyarrow", "parquet")
-    parquet = import_extra("pyarrow.parquet", "parquet")
-    schema = arrow_schema(columns)
-    with atomic_path(path) as draft, parquet.ParquetWriter(draft, schema) as writer:
-        while group := list(islice(rows, _ROW_GROUP)):
-            writer.write_table(arrow.Table.from_pylist(group, schema))
+def _groups(rows: Iterable[Any]) -> Iterator[list[Any]]:
+    rest = iter(rows)
+    return iter(lambda: list(islice(rest, _GROUP_SIZE)), [])

@@ -1,7 +1,8 @@
 """Read any table, one row at a time: CSV, TSV, JSONL, Parquet or Excel."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,19 @@ from spacy_wsd.formats.files import (
     reading,
     suffix_of,
 )
-from spacy_wsd.formats.grids import is_header, no_header, read_delimited, read_excel
-from spacy_wsd.formats.rows import Row, column_key, without_errors
+from spacy_wsd.formats.grids import (
+    Required,
+    Wanted,
+    is_comment,
+    is_header,
+    no_header,
+    read_delimited,
+    read_excel,
+)
+from spacy_wsd.formats.rows import Row, bare_key, column_key, without_errors
+from spacy_wsd.formats.workbooks import EXCEL_SUFFIXES
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-EXCEL_SUFFIXES = (".xlsx", ".xlsm")
 TABLE_SUFFIXES = (".csv", ".tsv", ".psv", ".parquet", *JSON_SUFFIXES, *EXCEL_SUFFIXES)
 
 _decode_json = json.JSONDecoder(strict=False).decode  # lets a raw tab stand in a string
@@ -37,36 +46,39 @@ def read_table(path: StrPath, required: Collection[str] = ()) -> Iterator[Row]:
         title. JSONL has no header, so its rows may lack them.
     YIELDS (Row): Each row that is not empty, with keys like `kb_id` for "KB ID".
     """
-    return without_errors(rows_and_errors(Path(path), required), None)
+    return without_errors(rows_and_errors(Path(path), [[name] for name in required]), None)
 
 
 def rows_and_errors(
     path: Path,
-    required: Collection[str],
+    required: Required,
     *,
-    wanted: Collection[str] | None = None,
+    wanted: Iterable[str] | None = None,
     exact: bool = False,
+    comments: bool = False,
 ) -> Iterator[Row | InputError]:
     """Like `read_table`, but yield the error for a bad row, and go on.
 
-    wanted (Collection[str] | None): If given, other columns may be left out.
+    required (Required): The columns that the header must name, each under one of some names.
+    wanted (Iterable[str] | None): If given, other columns may be left out.
     exact (bool): Read CSV as a program wrote it: refuse a short row, and keep the apostrophe
         that guards a cell from being run as a formula.
+    comments (bool): Pass over lines like `# a remark`.
     """
-    required = [column_key(name) for name in required]
+    wanted = None if wanted is None else set(map(bare_key, wanted))
     suffix = suffix_of(path)
     if suffix in JSON_SUFFIXES:
-        return _read_json(path)
+        return _read_json(path, comments)
     if suffix == ".parquet":
         return _read_parquet(path, required, wanted)
     if suffix in EXCEL_SUFFIXES:
-        return read_excel(path, required)
+        return read_excel(path, required, wanted, comments)
     if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
         raise InputError(f"{path}: {suffix} files cannot be read. Save it as .xlsx or .csv.")
-    return read_delimited(path, required, exact)
+    return read_delimited(path, required, exact, comments)
 
 
-def _read_json(path: Path) -> Iterator[Row | InputError]:
+def _read_json(path: Path, comments: bool) -> Iterator[Row | InputError]:
     """Read one JSON value a line, or a whole file that is one JSON list."""
     with open_text(path) as file:
         is_list = file.read(1000).lstrip().startswith("[")
@@ -76,7 +88,7 @@ def _read_json(path: Path) -> Iterator[Row | InputError]:
             return
         for number, line in enumerate(read_lines(file, path), 1):
             # Files that were joined end to end keep their byte order marks.
-            if line := line.lstrip("\ufeff").rstrip():
+            if (line := line.lstrip("\ufeff").rstrip()) and not (comments and is_comment(line)):
                 where = f"{path}, line {number}"
                 try:
                     yield _json_row(_decode_json(line), where)
@@ -103,11 +115,7 @@ def _json_row(value: Any, where: str) -> Row | InputError:
         return Row({"text": value}, where)
     if not isinstance(value, dict):
         return InputError(f"{where}: expected a JSON object, but found a {type(value).__name__}.")
-    row = Row(zip(map(column_key, value), value.values(), strict=True), where)
-    # Of keys that differ only in case, the one that is spelt as documented counts.
-    if len(row) < len(value):
-        row.update((key, item) for key, item in value.items() if key in row)
-    return row
+    return Row.of(value, where)
 
 
 def _not_json(where: str, error: Exception) -> InputError:
@@ -117,9 +125,7 @@ def _not_json(where: str, error: Exception) -> InputError:
     return InputError(f"{where}: not valid JSON ({cause}). Each line must be one whole object.")
 
 
-def _read_parquet(
-    path: Path, required: Collection[str], wanted: Collection[str] | None
-) -> Iterator[Row]:
+def _read_parquet(path: Path, required: Required, wanted: Wanted) -> Iterator[Row]:
     arrow = import_extra("pyarrow", "parquet")
     parquet = import_extra("pyarrow.parquet", "parquet")
     with reading(path), open_bytes(path) as file:
@@ -129,10 +135,23 @@ def _read_parquet(
             names = table.schema_arrow.names
             if not is_header(names, required):
                 raise no_header(path, required, [names])
-            names = [name for name in names if wanted is None or column_key(name) in wanted]
+            names = [name for name in names if wanted is None or bare_key(name) in wanted]
             batches = table.iter_batches(256, columns=names, use_threads=False)
             rows = (row for batch in batches for row in batch.to_pylist())
             for number, row in enumerate(rows, 1):
-                yield Row({column_key(k): v for k, v in row.items()}, f"{path}, row {number}")
+                yield Row.of(row, f"{path}, row {number}")
         except (arrow.ArrowException, OSError):
             raise InputError(f"{path}: not a Parquet file, or a damaged one.") from None
+
+
+def column_types(paths: Iterable[Path]) -> dict[str, Any]:
+    """The Arrow type of each column, by its `column_key`, on which the Parquet files agree."""
+    types: dict[str, Any] = {}
+    for path in (path for path in paths if suffix_of(path) == ".parquet"):
+        arrow = import_extra("pyarrow", "parquet")
+        parquet = import_extra("pyarrow.parquet", "parquet")
+        with suppress(arrow.ArrowException, OSError), open_bytes(path) as file:  # reading tells
+            for field in parquet.ParquetFile(file).schema_arrow:
+                if types.setdefault(key := column_key(field.name), field.type) != field.type:
+                    types[key] = None
+    return {key: kind for key, kind in types.items() if kind is not None}

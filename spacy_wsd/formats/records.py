@@ -2,20 +2,21 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from os import PathLike
 from typing import TYPE_CHECKING, Any, cast
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.files import check_text
-from spacy_wsd.formats.prodigy import resolve_answers
+from spacy_wsd.formats.prodigy import is_answer, resolve_answers
 from spacy_wsd.formats.rows import (
     Row,
     as_flag,
+    as_integer,
     as_name,
     as_phrase,
-    as_whole_number,
     is_missing,
     without_errors,
 )
@@ -58,6 +59,8 @@ def as_record(item: Any, where: str, spans_key: str = GOLD_SPANS_KEY) -> Record:
             _span(span, record["text"], f"{where}, span {number}")
             for number, span in enumerate(_objects(item["spans"], "spans", where), 1)
         ]
+        if item.get("partial") is True:
+            record["partial"] = True
     return cast(Record, Row(record, item.where)) if isinstance(item, Row) else record
 
 
@@ -76,20 +79,44 @@ def as_records(items: Iterable[Any], spans_key: str = GOLD_SPANS_KEY) -> Iterato
         )
     if hasattr(items, "columns"):  # a DataFrame would yield its column names
         raise InputError('Expected notes, but got a table. Pass `table.to_dict("records")`.')
-    return without_errors(records_and_errors(items, spans_key), None)
+    return without_errors(records_and_errors(with_answers(items), spans_key), None)
 
 
 def records_and_errors(
     items: Iterable[Any], spans_key: str = GOLD_SPANS_KEY
 ) -> Iterator[Record | InputError]:
     """Yield a record for each note and an error for each bad one. Errors in `items` pass on."""
-    for number, item in enumerate(resolve_answers(items), 1):
+    for number, item in enumerate(items, 1):
         if not isinstance(item, InputError):
             try:
                 item = as_record(item, getattr(item, "where", None) or f"Note {number}", spans_key)
             except InputError as error:
                 item = error
         yield item
+
+
+def with_answers(items: Iterable[Any]) -> Iterator[Any]:
+    """Pass notes on as they are, unless there are answers from Prodigy to turn into labels.
+
+    An answer can only label a note that follows it, so a list is searched for them and a stream
+    must start with them.
+    """
+    if isinstance(items, Sequence) and any(map(is_answer, items)):
+        yield from resolve_answers(items)
+        return
+    rest, has_notes = iter(items), False
+    for number, item in enumerate(rest, 1):
+        if not is_answer(item):
+            has_notes = has_notes or not isinstance(item, InputError)
+            yield item
+        elif has_notes:
+            yield InputError(
+                f"{getattr(item, 'where', None) or f'Note {number}'}: a Prodigy answer comes "
+                "after other notes, so its note may count twice. Give the answers first, in a "
+                "file that holds nothing else."
+            )
+        else:
+            yield from resolve_answers(chain([item], rest))
 
 
 def doc_to_dict(doc: "Doc", spans_key: str = GOLD_SPANS_KEY) -> dict[str, Any]:
@@ -161,11 +188,14 @@ def _objects(values: Any, field: str, where: str) -> list[Mapping[str, Any]]:
 
 
 def _span(given: Mapping[str, Any], text: str, where: str) -> RecordSpan:
+    where = given.where if isinstance(given, Row) else where
     offsets = _offsets(given, text, where)
     span: RecordSpan = {"start": offsets["start"], "end": offsets["end"]}
     if term := as_phrase(given.get("term"), "term", where):
         span["term"] = term
-    if label := as_phrase(given.get("label"), "label", where):
+    if label := as_phrase(
+        given.get("label") or given.get("sense", given.get("label")), "label", where
+    ):
         span["label"] = label
     if not is_missing(given.get("highlights")):
         highlights = _objects(given["highlights"], "highlights", where)
@@ -173,11 +203,11 @@ def _span(given: Mapping[str, Any], text: str, where: str) -> RecordSpan:
             span["highlights"] = [_offsets(h, text, f"{where}, highlight") for h in highlights]
     if as_flag(given.get("audit"), "audit", where):
         span["audit"] = True
-    return span
+    return cast(RecordSpan, Row(span, where)) if isinstance(given, Row) else span
 
 
 def _offsets(given: Mapping[str, Any], text: str, where: str) -> Offsets:
-    start, end = _offset(given.get("start")), _offset(given.get("end"))
+    start, end = as_integer(given.get("start")), as_integer(given.get("end"))
     if start is None or end is None:
         raise InputError(f"{where}: `start` and `end` must both be whole numbers.")
     fix = "Offsets count characters from 0, and the end is exclusive."
@@ -188,9 +218,3 @@ def _offsets(given: Mapping[str, Any], text: str, where: str) -> Offsets:
     if text[start:end].isspace():
         raise InputError(f"{where}: {start} to {end} holds only white space. {fix}")
     return {"start": start, "end": end}
-
-
-def _offset(value: Any) -> int | None:
-    if isinstance(value, str) and value.strip().isdecimal() and len(value) < 20:
-        return int(value)
-    return as_whole_number(value)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
 from functools import lru_cache
 from numbers import Real
@@ -17,16 +17,35 @@ OnError = Callable[[InputError], object]
 
 # A spreadsheet runs a cell that starts like this. Apostrophes count, to keep guarding reversible.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
+_NUMBER = re.compile(r"-\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
 
 
 class Row(dict[str, Any]):
-    """A dict with a `where` attribute for error messages, such as "senses.csv, row 4"."""
+    """A dict that knows where it came from.
 
-    __slots__ = ("where",)
+    where (str): Its place, for error messages, such as "senses.csv, row 4".
+    header (Iterable[str]): Its columns as the file spells them. By default, its keys.
+    """
 
-    def __init__(self, values: Any = (), where: str = "") -> None:
+    __slots__ = ("header", "where")
+
+    def __init__(self, values: Any = (), where: str = "", header: Iterable[str] = ()) -> None:
         super().__init__(values)
-        self.where = where
+        self.where, self.header = where, header
+
+    @classmethod
+    def of(cls, values: Mapping[Any, Any], where: str) -> "Row":
+        """The row of a JSON object or a frame, under the keys that `column_key` gives."""
+        header = tuple(values)
+        row = cls(zip(_column_keys(header), values.values(), strict=True), where, header)
+        # Of keys that differ only in case, the one that is spelt as documented counts.
+        if len(row) < len(values):
+            row.update((key, item) for key, item in values.items() if key in row)
+        return row
+
+    def cells(self) -> dict[str, Any]:
+        """The values, under the names that the file gives them."""
+        return {name: self.get(column_key(name)) for name in self.header or self if name}
 
 
 def without_errors(items: Iterable[T | InputError], on_error: OnError | None) -> Iterator[T]:
@@ -49,6 +68,22 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.replace("\ufeff", "").strip().lower())
 
 
+@lru_cache(maxsize=256)
+def _column_keys(names: tuple[Any, ...]) -> list[str]:
+    return [column_key(str(name)) for name in names]
+
+
+@lru_cache(maxsize=1024)
+def bare_key(name: str) -> str:
+    """What the spellings of a column's name share: `noteid` for "NoteID" and "note_id"."""
+    return re.sub(r"[\W_]+", "", name.lower()) or name
+
+
+def is_blank(value: Any) -> bool:
+    """Whether a cell is missing, or holds only white space."""
+    return not value or value.isspace() if isinstance(value, str) else is_missing(value)
+
+
 def is_missing(value: Any) -> bool:
     """Whether a value is None, or the NaN that pandas puts in its place."""
     return value is None or (isinstance(value, float) and value != value)
@@ -63,6 +98,14 @@ def as_whole_number(value: Any) -> int | None:
     if isinstance(value, float) and abs(value) >= 2**53:
         return None
     return int(value) if value % 1 == 0 else None  # type: ignore[call-overload]
+
+
+def as_integer(value: Any) -> int | None:
+    """The same for a cell, in which it may be written as `12`, `12.0` or `1,200`."""
+    if not isinstance(value, str):
+        return as_whole_number(value)
+    match = re.fullmatch(r"(\d{1,18}|\d{1,3}(?:,\d{3}){1,5})(?:[.,]0{1,2})?", value.strip())
+    return int(match[1].replace(",", "")) if match else None
 
 
 def as_name(value: Any, field: str, where: str) -> str:
@@ -102,7 +145,7 @@ def as_flag(value: Any, field: str, where: str) -> bool | None:
 
 def guard_cell(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{text}" if _FORMULA.match(text) else text
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 def unguard_cell(text: str) -> str:

@@ -7,23 +7,53 @@ from pathlib import Path
 from typing import Any, cast
 
 from spacy_wsd.errors import InputError
-from spacy_wsd.formats.files import StrPath
+from spacy_wsd.formats.files import StrPath, logger
+from spacy_wsd.formats.lists import read_list
 from spacy_wsd.formats.output import check_format, write_jsonl, write_table
 from spacy_wsd.formats.reader import read_table
 from spacy_wsd.formats.rows import Row, as_flag, as_name, as_phrase
 from spacy_wsd.text.records import CueRow, Pattern, Record, SenseRow
-from spacy_wsd.text.terms import DESCRIPTIONS
+from spacy_wsd.text.terms import DESCRIPTIONS, Lexicon
 
 _SENSE_COLUMNS = ("term", "sense", "kb_id", "variants", "cues")
 _SPREADSHEET_ERRORS = ("#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#ERROR!")
 
 
 def read_senses(path: StrPath) -> list[SenseRow]:
-    """Read a senses table from CSV, TSV, JSONL or Excel. Unknown columns are ignored.
+    """Read a senses table, a published list of abbreviations, or a folder of them.
+
+    A bad row of a table with `term` and `sense` is refused. One of someone else's list is logged,
+    and passed over. Unknown columns are ignored.
 
     RETURNS (list[SenseRow]): The rows, each with a `where` attribute that gives its place.
     """
-    return [as_sense_row(row, row.where) for row in read_table(path, ["term", "sense"])]
+    return [sense for sense, _ in listed_senses(path)]
+
+
+def listed_senses(path: StrPath, *, is_inventory: bool = False) -> list[tuple[SenseRow, Row]]:
+    """What `read_senses` gives, each with the row that it came from.
+
+    is_inventory (bool): The rows are only candidates. They may contradict each other, a bad one
+        never stops the rest, and there must be some.
+    """
+    senses, errors, taken = [], [], Lexicon()
+    for row, is_own in read_list(Path(path)):
+        try:
+            if isinstance(row, InputError):
+                raise row
+            sense = as_sense_row(row, row.where)
+            if not (is_own or is_inventory):
+                _fit_in(sense, taken, row.where)
+            senses.append((sense, row))
+        except InputError as error:
+            if is_own and not is_inventory:
+                raise
+            errors.append(error)
+    if not senses and (errors or is_inventory or Path(path).is_dir()):
+        raise errors[0] if errors else InputError(f"{path} lists no sense. Add rows to it.")
+    for each in errors:
+        logger.warning("Left out: %s", each)
+    return senses
 
 
 def read_cues(path: StrPath) -> list[CueRow]:
@@ -90,6 +120,14 @@ def write_cues(path: StrPath, rows: Iterable[CueRow]) -> None:
 def write_records(path: StrPath, records: Iterable[Record]) -> None:
     """Stream records to a JSONL file."""
     write_jsonl(path, records)
+
+
+def _fit_in(sense: SenseRow, taken: Lexicon, where: str) -> None:
+    """Refuse a row that the component would. Lists give one name several CUIs: the first stays."""
+    known = taken.add_term(sense["term"], where)
+    if (same := known.find_sense(sense["sense"])) and same.kb_id:
+        sense["kb_id"] = same.kb_id
+    known.add_sense(sense["sense"], sense.get("kb_id", ""), where)
 
 
 def _start(row: Any, where: str, example: str) -> Row:

@@ -7,12 +7,16 @@ import spacy
 from spacy.language import Language
 
 from spacy_wsd.errors import InputError
+from spacy_wsd.glossary.reading import GLOSSARY
 from spacy_wsd.pipeline import FACTORY
 from spacy_wsd.pipeline.component import InformedWSD
 
 
 def load_base(name: str | Path | None) -> Language:
-    """Open a pipeline's folder or package, or `blank:LANG`. None gives blank English."""
+    """Open a pipeline's folder or package, `glossary:en` or `blank:LANG`. None is `blank:en`."""
+    if str(name) == GLOSSARY:
+        ensure_component(nlp := spacy.blank("en"))
+        return nlp
     try:
         return spacy.load(name or "blank:en")
     except InputError:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spacy_wsd.errors import InputError
+from spacy_wsd.text.names import word_keys
 from spacy_wsd.text.phrases import PhraseFinder
 from spacy_wsd.text.records import Record, RecordSpan
 from spacy_wsd.text.spellings import NUMBER, Spellings
@@ -60,8 +61,10 @@ class MentionFinder:
     """
 
     def __init__(self, terms: Iterable[Term], stop_words: Collection[str] = ()) -> None:
+        terms = list(terms)
         self._spellings = spellings = Spellings(terms, stop_words)
         self.term_of = spellings.term_of
+        self._listed_spellings = {term.name: term.spellings for term in terms}
         self._names = {term_key(name): name for name in spellings.names}
         self._joined = {
             spelling: term
@@ -113,14 +116,16 @@ class MentionFinder:
         if not given:
             return self.find(words)
         by_text = defaultdict(list)
-        for mention in self.find(words) if len(given) < len(records) else ():
+        needs_search = len(given) < len(records) or any("partial" in record for record in records)
+        for mention in self.find(words) if needs_search else ():
             by_text[mention.text].append(mention)
         for i, record in given.items():
-            spans = sorted(record["spans"], key=lambda span: (span["start"], span["end"]))
-            by_text[i] = [
-                Found(i, span["start"], span["end"], self._term_of_span(record, span), span)
-                for span in spans
-            ]
+            spans = record["spans"]
+            own = [Found(i, s["start"], s["end"], self.term_of_span(record, s), s) for s in spans]
+            if "partial" in record:
+                taken = {at for mention in own for at in range(mention.start, mention.end)}
+                own += [m for m in by_text[i] if taken.isdisjoint(range(m.start, m.end))]
+            by_text[i] = sorted(own, key=lambda mention: (mention.start, mention.end))
         return [mention for i in sorted(by_text) for mention in by_text[i]]
 
     def _listed(self, words: Words) -> Iterator[tuple[int, int, str]]:
@@ -177,14 +182,23 @@ class MentionFinder:
                 if term := self._joined.get(form) or self._spellings.any_case.get(form.lower()):
                     yield *match.span(2), term
 
-    def _term_of_span(self, record: Record, span: RecordSpan) -> str:
-        if "term" in span:
-            if (name := tidy(span["term"])) in self._spellings.names:
-                return name
-            return self.term_of(name) or self._names.get(term_key(name), name)
+    def term_of_span(self, record: Record, span: RecordSpan) -> str:
+        """The term that a given span is a mention of. A label must lie on its term."""
         text = record["text"][span["start"] : span["end"]]
-        if term := self.term_of(text) or self._spellings.small.get(text):
-            return term
+        found = self.term_of(text) or self._spellings.small.get(text)
+        if "term" in span:
+            if (name := tidy(span["term"])) not in self._spellings.names:
+                name = self.term_of(name) or self._names.get(term_key(name), name)
+            spellings = [span["term"], *self._listed_spellings.get(name, ())]
+            if "label" in span and found != name and not any(_holds(text, s) for s in spellings):
+                raise InputError(
+                    f"{place_of(record, span)}: the text there is not the label's term. Offsets "
+                    "count characters from 0, a Windows line end counts 2, and the end is "
+                    "exclusive. If it is another spelling, list it in the term's `variants`."
+                )
+            return name
+        if found:
+            return found
         raise InputError(
             f"{place_of(record, span)}: the span has no `term`, and its text is no listed term. "
             "Give it a `term`, check its offsets, or add the term to the senses table."
@@ -193,8 +207,18 @@ class MentionFinder:
 
 def place_of(record: Record, span: RecordSpan) -> str:
     """Say where a span is, for an error message."""
-    note = getattr(record, "where", None) or (f"Note {record['id']!r}" if "id" in record else "")
+    where = getattr(span, "where", None) or getattr(record, "where", None)
+    note = where or (f"Note {record['id']!r}" if "id" in record else "")
     return f"{note or 'A note'}, span {span['start']}-{span['end']}"
+
+
+def _holds(text: str, term: str) -> bool:
+    """Whether a text has a term in it, give or take letter case, marks, number and word order."""
+    if text == term:
+        return True
+    letters = r"[\W_]*".join(map(re.escape, filter(str.isalnum, term))) or re.escape(term)
+    is_in = re.search(rf"(?<!{_LETTER}){letters}(?:e?s)?(?!{_LETTER})", text, re.IGNORECASE)
+    return bool(is_in or (word_keys(term) and sorted(word_keys(text)) == sorted(word_keys(term))))
 
 
 def _is_inside_dotted_word(text: str, start: int, end: int) -> bool:

@@ -35,11 +35,15 @@ class _Text(TypedDict):
 
 
 class Record(_Text, total=False):
-    """A note. With `spans`, those are its mentions; without, they are searched for."""
+    """A note. With `spans`, those are its mentions; without, they are searched for.
+
+    partial: The spans are only some of its mentions, and the others are searched for.
+    """
 
     id: str
     patient: str
     spans: list[RecordSpan]
+    partial: bool
 
 
 class _SenseName(TypedDict):
@@ -81,3 +85,8 @@ class Mention(TypedDict):
     kb_id: str | None
     status: Status
     scores: dict[str, float]
+
+
+def snippet(text: str, start: int, end: int, reach: int = 60) -> str:
+    """A mention with a little of its note on each side, on one line."""
+    return " ".join(text[max(start - reach, 0) : end + reach].split())

@@ -118,7 +118,7 @@ class Term:
     def find_sense(self, label: str) -> Sense | None:
         """The sense that has this name or `kb_id`. Letter case counts only to break a tie."""
         label = tidy(label)
-        for fold in (str, str.casefold):
+        for fold in (str, str.casefold, _as_words):
             for key in ("name", "kb_id"):
                 found = [s for s in self.senses if fold(getattr(s, key)) == fold(label)]
                 if label and len(found) == 1:
@@ -292,6 +292,11 @@ def checked_cue(cue: Cue, where: str) -> Cue:
     """The cue with its phrase tidied. One that is empty or too long is refused."""
     is_phrase = isinstance(cue.pattern, str)
     return replace(cue, pattern=_phrase(str(cue), where)) if is_phrase else cue
+
+
+def _as_words(name: str) -> str:
+    """Annotation tools write `room_air` for `room air`."""
+    return name.casefold().replace("_", " ")
 
 
 def tidy(phrase: str) -> str:

@@ -1,12 +1,13 @@
 import shutil
 import sys
+from datetime import date
 
 import pytest
 import spacy
 
 from spacy_wsd.batch import local, spark
 from spacy_wsd.errors import InputError
-from spacy_wsd.formats.notes import Columns
+from spacy_wsd.formats.notes import Columns, read_notes
 from spacy_wsd.formats.reader import read_table
 
 
@@ -58,3 +59,20 @@ def test_a_bad_row_is_named_by_its_id(session, pipeline):
     frame = session.createDataFrame([("n1", "RA", [(0, 9)])], schema)
     with pytest.raises(Exception, match="Note n1, span 1"):
         spark.apply(pipeline, frame).collect()
+
+
+def test_kept_columns_have_their_types_and_lines_are_joined(session, pipeline):
+    day = date(2024, 5, 1)
+    values = [(7, 2, "A.", 3, day), (7, 1, "Sats 97% on R", 3, day)]
+    schema = "NOTE_ID long, LINE int, NOTE_TEXT string, PAT_ID short, day date"
+    frame = session.createDataFrame(values, schema).repartition(2)
+    mentions = spark.apply(pipeline, frame, keep=["patient", "day"], details=True)
+    assert mentions.dtypes[-2:] == [("patient", "smallint"), ("day", "date")]
+    [row] = mentions.collect()
+    assert (row.start, row.snippet, row.patient, row.day) == (12, "Sats 97% on RA.", 3, day)
+
+
+def test_a_folder_that_spark_wrote(session, pipeline, tmp_path):
+    frame = session.createDataFrame([("a/b", "on RA")], "patient_id string, text string")
+    frame.write.partitionBy("patient_id").parquet(str(tmp_path / "notes"))
+    assert [note["patient"] for note in read_notes(tmp_path / "notes")] == ["a/b"]

@@ -3,6 +3,8 @@ import json
 import pytest
 import spacy
 
+from spacy_wsd.formats.reader import read_table
+
 
 @pytest.fixture
 def model(spacy_wsd_command, demo, tmp_path):
@@ -39,3 +41,20 @@ def test_what_is_no_whole_pipeline_is_refused(spacy_wsd_command, model, demo):
     for pipeline in (model, "numpy"):
         with pytest.raises(SystemExit, match="cannot open the pipeline"):
             spacy_wsd_command("evaluate", pipeline, demo / "test.jsonl")
+
+
+def test_confusions_are_printed_and_wrong_mentions_written(spacy_wsd_command, model, tmp_path):
+    (tmp_path / "a.csv").write_text("note_id,text\n1,Sats 97% on RA.\n2,Sats 98% on RA.\n")
+    for note, label in (1, "room air"), (2, "right atrium"):
+        (tmp_path / f"{note}.csv").write_text(f"note_id,start,end,label\n{note},12,14,{label}")
+    labels = "--labels", tmp_path / "1.csv", "--labels", tmp_path / "2.csv"
+    errors = tmp_path / "errors.csv"
+    printed = spacy_wsd_command("evaluate", model, tmp_path / "a.csv", *labels, "--errors", errors)
+    assert "RA: right atrium as room air (1)" in printed
+    assert "accuracy over terms: 0.500" in printed
+    [row] = read_table(errors)
+    assert (row["note_id"], row["predicted"], row["snippet"]) == (
+        "2",
+        "room air",
+        "Sats 98% on RA.",
+    )

@@ -5,6 +5,7 @@ import sys
 import pytest
 import spacy
 
+from spacy_wsd import ActiveLearner, read_senses
 from spacy_wsd.formats.tables import write_records
 
 
@@ -39,7 +40,7 @@ def test_ordinary_words_are_no_near_matches(train):
 
 def test_the_report_and_the_pipeline_quote_no_note(train, tmp_path):
     text = "Zyxwora Quillfeather RA88442211 88442211RA RA-Quillfeather RAZyxwora"
-    misplaced = {"text": text, "spans": [{"start": 0, "end": 20, "term": "RA", "label": "air"}]}
+    misplaced = {"text": text, "spans": [{"start": 0, "end": 20, "term": "RA"}]}
     report = train([text + " on RA", misplaced], ["RA,air,"], "--full-report")
     assert all(shown in report for shown in ("RA# (2)", "#RA (2)", "(other) (1)"))
     saved = [path.read_bytes() for path in (tmp_path / "model").rglob("*") if path.is_file()]
@@ -110,3 +111,35 @@ def test_the_pipeline_is_not_saved_among_the_notes(spacy_wsd_command, demo, tmp_
     (tmp_path / "note.txt").write_text("Sats 97% on RA.")
     with pytest.raises(SystemExit, match="lie inside the input"):
         spacy_wsd_command("train", tmp_path, "--senses", demo / "senses.csv", "-o", tmp_path / "m")
+
+
+@pytest.mark.parametrize("shift", [-3, -2, -1, 1, 2])
+def test_a_label_that_is_off_is_refused_with_its_row(train, spacy_wsd_command, tmp_path, shift):
+    text, senses = "Sats 97% on RA at rest.", ["RA,air,", "RA,joints,"]
+    rows = [f"{text},RA,{12 + n},{14 + n},air" for n in (0, shift)]
+    (tmp_path / "labels.csv").write_text("\n".join(["text,term,start,end,label", *rows]))
+    with pytest.raises(SystemExit, match=r"labels\.csv, row 3.* not the label's term"):
+        train([text], senses, "--labels", "labels.csv")
+    nlp = spacy.blank("en")
+    nlp.add_pipe("informed_wsd").add_senses(read_senses("senses.csv"))
+    ActiveLearner(nlp, [text], "a.db").close()
+    with pytest.raises(SystemExit, match=r"labels\.csv, row 3.* not the label's term"):
+        spacy_wsd_command("import", "a.db", "labels.csv")
+
+
+def test_labels_by_id_leave_the_notes_other_mentions(train, tmp_path):
+    (tmp_path / "labels.csv").write_text("id,start,end,label\n1,3,5,room_air")
+    (tmp_path / "more.txt").write_text("ZQ = zone of quiet")
+    notes = [{"id": "1", "text": "On RA. Her RA is quiet, in the ZQ."}]
+    given = "--labels", "labels.csv", "--senses", "more.txt"
+    assert "Terms: 2. Notes: 1. Mentions: 3. Labels: 1." in train(notes, ["RA,room air,"], *given)
+
+
+def test_notes_are_added_to_a_workspace(spacy_wsd_command, demo, tmp_path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("informed_wsd").add_senses(read_senses(demo / "senses.csv"))
+    ActiveLearner(nlp, ["On RA."], tmp_path / "a.db").close()
+    (tmp_path / "b.csv").write_text("text,term,label\nRA flare.,RA,rheumatoid arthritis")
+    for more in [tmp_path / "b.csv"], []:
+        report = spacy_wsd_command("train", tmp_path / "a.db", *more, "-o", tmp_path / "model")
+        assert "Notes: 2. Mentions: 2. Labels: 1." in report

@@ -70,16 +70,27 @@ def test_discovery_leaves_the_inventory_as_it_was(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("short,long\nPT,physical therapy\n", "not an inventory"),
-        ("", "not an inventory"),
+        ("id,text\n1,PT to see\n", "no column named `term`"),
+        ("", "no column named `term`"),
         ("term,sense\n", "lists no sense"),
-        (VANDERBILT + "ra\t\tRA_1\t\t1\n", "row 4: `sense` is missing"),
-        (VANDERBILT + "ra\troom air\tRA_1\t\tmost\n", "row 4: `frequency` must be a number"),
     ],
 )
 def test_bad_inventory_is_refused(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         rows_with(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (VANDERBILT + "ra\t\tRA_1\t\t1\n", "row 4: `sense` is missing"),
+        (VANDERBILT + "ra\troom air\tRA_1\t\tmost\n", "row 4: `frequency` must be a number"),
+        (TABLE + "ra,\n", "row 4: `sense` is missing"),
+    ],
+)
+def test_a_broken_row_is_named_and_stops_no_other(tmp_path, caplog, content, message):
+    assert len(rows_with(tmp_path, content)) == 2
+    assert message in caplog.text
 
 
 def test_missing_inventory_is_refused(tmp_path):

@@ -68,4 +68,5 @@ def test_kinds_of_term(spellings, kind):
         {"text": text, "spans": [{"start": 0, "end": len(text), "term": "X", "label": f"s{i}"}]}
         for i, text in enumerate(spellings)
     ]
-    assert kind_of(Corpus.read(records).mentions["X"]) == kind
+    senses = [{"term": "X", "sense": f"s{i}", "variants": [s]} for i, s in enumerate(spellings)]
+    assert kind_of(Corpus.read(records, senses=senses).mentions["X"]) == kind

@@ -2,7 +2,6 @@ import pytest
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.notes import read_notes
-from spacy_wsd.formats.reader import read_table
 
 
 def mention(note):
@@ -56,8 +55,3 @@ def test_native_casi(corpora):
     mentions = [mention(note) for note in read_notes(corpora / "casi" / "native-CVA.txt")]
     assert len(mentions) == 500
     assert {found[:2] for found in mentions} == {("CVA", "CVA")}
-
-
-def test_inventories_lose_no_row(corpora):
-    counts = [sum(1 for _ in read_table(path)) for path in (corpora / "inventories").iterdir()]
-    assert sorted(counts) == [1351, 13_386]

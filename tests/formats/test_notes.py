@@ -86,7 +86,7 @@ def test_any_text_is_read_exactly(tmp_path_factory, texts, encoding):
 
 
 def test_a_guessed_encoding_is_announced(tmp_path, caplog):
-    late = [{"id": "1", "patient": "p", "text": "plain"}] * 5000 + NOTES
+    late = [{"id": str(i), "patient": "p", "text": "plain"} for i in range(5000)] + NOTES
     assert list(read_notes(save(tmp_path, "a.csv", delimited(late)))) == late
     assert not caplog.text
     assert list(read_notes(save(tmp_path, "a.csv", delimited(late), "cp1252"))) == late
@@ -146,13 +146,13 @@ def test_made_up_ids_differ_between_files_of_one_name(tmp_path):
 
 
 def test_named_columns(tmp_path):
-    path = save(tmp_path, "a.csv", "id,ROW_ID,MRN,NOTE_TEXT\n1,2,3,on RA\n")
-    notes = read_notes(path, columns=Columns("note_text", "ROW_ID", "MRN"))
+    path = save(tmp_path, "a.csv", "id,ROW_ID,MRN,FREE_TEXT\n1,2,3,on RA\n")
+    notes = read_notes(path, columns=Columns("free_text", "ROW_ID", "MRN"))
     assert list(notes) == [{"id": "2", "patient": "3", "text": "on RA"}]
-    with pytest.raises(InputError, match=r"no column named `text`.*`NOTE_TEXT`"):
+    with pytest.raises(InputError, match=r"no column named `text`.*`FREE_TEXT`.*--text-column"):
         list(read_notes(path))
     with pytest.raises(InputError, match="no column named `subject`"):
-        list(read_notes(path, columns=Columns("note_text", patient="subject")))
+        list(read_notes(path, columns=Columns("free_text", patient="subject")))
 
 
 def test_unquoted_tsv_may_start_with_a_quotation(tmp_path):
@@ -227,8 +227,8 @@ def test_importing_is_light():
 
 
 def test_a_surname_is_not_offered_as_a_column(tmp_path):
-    [error] = read_all(save(tmp_path, "a.csv", "name,NoteText,ROW_ID\nWaterman,on RA,1\n"))[1]
-    assert "It has `NoteText`, `ROW_ID`." in error
+    [error] = read_all(save(tmp_path, "a.csv", "name,FreeText,ROW_ID\nWaterman,on RA,1\n"))[1]
+    assert "It has `FreeText`, `ROW_ID`." in error
 
 
 @pytest.fixture

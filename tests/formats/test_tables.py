@@ -67,7 +67,7 @@ def test_excel(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("term,meaning\nRA,room air\n", "no column named `sense`"),
+        ("term,kb_id\nRA,room air\n", "no column named `sense`"),
         ("term,sense\nRA,room air\n\n,right atrium\n", "row 4: `term` is missing"),
         ("term,sense\nRA,arthritis, rheumatoid\n", "row 2: the row has 3 cells"),
         ("term,sense,sense\nRA,room air,right atrium\n", "two columns"),

@@ -266,8 +266,8 @@ def test_export_import_and_train(clinic, base, stored, path, tmp_path):
     text = question.text
     assert spacy.load(tmp_path / "model")(text)._.mentions == stored.nlp(text)._.mentions
     assert stored.save(tmp_path / "model") == {"RA": [word]}
-    with pytest.raises(InputError, match="alone"):
-        run("train", path, "--senses", senses, "-o", tmp_path / "model")
+    with pytest.raises(InputError, match="keeps the base"):
+        run("train", path, "--base", "blank:de", "-o", tmp_path / "model")
     with pytest.raises(InputError, match="exists already"):
         run("export", path, "--senses", senses)
 

@@ -132,15 +132,22 @@ def _spans_by_term(log: Log, pipeline: PrivatePipeline, records: list[Record]) -
     for record in records:
         spans: list[RecordSpan] = []
         for span in (span for span in record["spans"] if "label" in span):
-            name = span.get("term") or record["text"][span["start"] : span["end"]]
-            if (term := name if name in lexicon else finder.term_of(name)) is None:
+            if (term := finder.term_of_span(record, span)) not in lexicon:
                 raise InputError(
                     f"{place_of(record, span)}: the span's term is not in the workspace. Add its "
                     "senses first, or leave the span out."
                 )
-            spans.append({"start": span["start"], "end": span["end"], "term": term, "label": NONE})
+            spans.append(
+                {
+                    "start": span["start"],
+                    "end": span["end"],
+                    "term": span.get("term", term),
+                    "label": NONE,
+                }
+            )
             given[term, record.get("id"), span["start"], span["end"]].append((record, span))
         bare.append({**record, "spans": spans})
+        bare[-1].pop("partial", None)
     found: dict[str, _Spans] = defaultdict(list)
     for term, pool in read_sample(bare, lexicon, pipeline).pools.items():
         for c in pool.contexts:
