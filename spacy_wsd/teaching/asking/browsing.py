@@ -1,8 +1,7 @@
 """Looking through a pool: searching it, trying a cue on it, and proposing cues."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -16,21 +15,11 @@ from spacy_wsd.teaching.workspace.actions import checked_cue
 from spacy_wsd.teaching.workspace.state import TermState
 from spacy_wsd.text.records import Pattern
 from spacy_wsd.text.terms import MAX_PHRASE_LENGTH, Cue
+from spacy_wsd.training.cues import propose_cues
 
 _N_EXAMPLES = 5
 _LETTER = r"[^\W\d_]"
-_WORD = re.compile(rf"(?<![\w'’]){_LETTER}{{2,30}}(?![\w'’])")
-_NEAR_CHARACTERS = 80
-_FEWEST_SOURCES = 3
-_LEAST_PRECISION = 0.7
 _MOST_TRIED = 30
-
-# Words of time, amount, side and reporting. In a small pool they go with one sense by chance.
-_EVERYDAY = re.compile(
-    r"(second|minute|min|hour|hr|day|night|morning|evening|week|month|year|yr|time|patient|note|"
-    r"show|report|plan|start|continue|change|remain)(s|d|ed)?|today|yesterday|tomorrow|ago|daily|"
-    r"new|old|prior|recent|high|low|mild|moderate|severe|small|large|normal|stable|good|left|right"
-)
 
 
 @dataclass(frozen=True)
@@ -86,10 +75,9 @@ class Browsing:
 
     def propose_cues(self, term: str, *, limit: int = 5) -> list[CuePreview]:
         """Propose words as cues. Accept one with `add_cue`, or reject it with `remove_cue`."""
-        stop_words = self._models.pipeline.nlp.Defaults.stop_words
         with self._log.reading():
             pool, state = self._models.ready_pool(term), self._log.state(term)
-            return _propose(pool, state, stop_words, limit)
+            return _propose(pool, state, limit)
 
 
 def _search(pool: LivePool, state: TermState, keyword: str, limit: int) -> list[Hit]:
@@ -131,59 +119,22 @@ def _preview(pool: LivePool, state: TermState, cue: Cue) -> CuePreview:
     )
 
 
-def _propose(
-    pool: LivePool, state: TermState, stop_words: Collection[str], limit: int
-) -> list[CuePreview]:
+def _propose(pool: LivePool, state: TermState, limit: int) -> list[CuePreview]:
     """Words near the mentions that go with one sense, and that no answer speaks against."""
-    candidates = islice(_candidates(pool, state, stop_words), _MOST_TRIED)
-    assert pool.learner is not None
-    is_shareable = pool.learner.site.background.is_shareable
-    previews = (_preview(pool, state, cue) for cue in candidates if is_shareable(cue.pattern))
+    candidates = islice(_candidates(pool, state), _MOST_TRIED)
+    previews = (_preview(pool, state, cue) for cue in candidates)
     return list(islice((each for each in previews if each.n_fires and not each.conflicts), limit))
 
 
-def _candidates(pool: LivePool, state: TermState, stop_words: Collection[str]) -> Iterator[Cue]:
-    """The best word for each sense, then the second best for each, and so on."""
-    term, probabilities = state.term, pool.fit(state).probabilities.copy()
+def _candidates(pool: LivePool, state: TermState) -> Iterator[Cue]:
+    """The proposals that nobody has rejected, by the model and the answers."""
+    term, fit = state.term, pool.fit(state)
     if len(term.senses) < 2 or not pool.contexts:
-        return
+        return iter(())
+    probabilities = fit.probabilities.copy()
     for index, sense in state.labels(pool.indices).items():
         probabilities[index] = [name == sense for name in term.sense_names]
-    phrases = [cue.pattern for cue in term.cues if isinstance(cue.pattern, str)]
-    known = set(_WORD.findall(" ".join([*phrases, *term.spellings]).lower()))
-    overall = probabilities.mean(axis=0)
-    by_sense = defaultdict(list)
-    for word, indices in _near_words(pool).items():
-        # A word of one or two patients says little, and may be a name.
-        is_shared = len({pool.contexts[i].source for i in indices}) >= _FEWEST_SOURCES
-        if (
-            is_shared
-            and word not in known
-            and not (word in stop_words or _EVERYDAY.fullmatch(word))
-        ):
-            shares = (probabilities[indices].sum(axis=0) + overall) / (len(indices) + 1)
-            sense = term.sense_names[best := int(shares.argmax())]
-            information = len(indices) * float(shares @ np.log((shares + 1e-9) / (overall + 1e-9)))
-            is_telling = shares[best] >= _LEAST_PRECISION and shares[best] > overall[best] + 1e-3
-            if is_telling and not state.is_removed(sense, word):
-                by_sense[sense].append((-information, word))
-    ranked = [
-        (rank, score, word, sense)
-        for sense, words in by_sense.items()
-        for rank, (score, word) in enumerate(sorted(words))
-    ]
-    yield from (Cue(sense, word) for _, _, word, sense in sorted(ranked))
-
-
-def _near_words(pool: LivePool) -> dict[str, list[int]]:
-    mentions = defaultdict(list)
-    for i in pool.distinct(range(len(pool.contexts))):
-        context = pool.contexts[i]
-        left, right = max(context.start - _NEAR_CHARACTERS, 0), context.end + _NEAR_CHARACTERS
-        words = _WORD.findall(context.text, left, right)
-        # The last word may be cut short.
-        words = words[: -1 if right < len(context.text) else None]
-        # Two small letters are most often a unit, and two capitals an abbreviation.
-        for word in {word.lower() for word in words if len(word) > 2 or word.isupper()}:
-            mentions[word].append(i)
-    return mentions
+    distinct = list(pool.distinct(range(len(pool.contexts))))
+    contexts = [pool.contexts[i] for i in distinct]
+    cues = propose_cues(term, contexts, probabilities[distinct], fit.learner.site)
+    return (cue for cue in cues if not state.is_removed(cue.sense, cue.pattern))
