@@ -81,7 +81,7 @@ class ExpandedNotes(Job):
                 text_column, cells[name] = name, None
             elif key == "spans":  # whose offsets are not those of the new text
                 cells["original_spans"] = value
-            elif key != CHANGES and not (self.suffix == FOLDER and name in moved):
+            elif not (self.suffix == FOLDER and name in moved):
                 cells[name] = record.get("id") if note.is_plain and key == "id" else value
         file = _output_name(note.file, note.is_whole_file) if self.suffix == FOLDER else ""
         return Task(record, cells, text_column, file)
@@ -124,10 +124,13 @@ class ExpandedNotes(Job):
             return Chunk((), "".join(parts).encode())
         rows = []
         for task, mentions in notes:
-            changes = find_changes(text := task.record["text"], mentions, replace=self.replace)
-            rows.append(task.cells | {task.text_column: with_changes(text, changes)})
+            text, row = task.record["text"], dict(task.cells)
+            earlier = row.pop(CHANGES, None)  # which shows that the note is expanded already
+            changes = [] if earlier else find_changes(text, mentions, replace=self.replace)
+            row[task.text_column] = with_changes(text, changes)
             if suffix in (".jsonl", ".parquet"):
-                rows[-1][CHANGES] = list(_described(changes))
+                row[CHANGES] = earlier or list(_described(changes))
+            rows.append(row)
         if suffix in TEXT_SUFFIXES:
             texts = (row[task.text_column] for row, (task, _) in zip(rows, notes, strict=True))
             return Chunk((), _BETWEEN_NOTES.join(map(str.encode, texts)))

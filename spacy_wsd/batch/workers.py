@@ -1,5 +1,6 @@
 """Spread batches over processes, and keep their order."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -24,7 +25,7 @@ def run_batches(
 ) -> Generator[Result, None, None]:
     """Yield the result of each batch in order, reading only a few batches ahead."""
     if n_process == 1:
-        yield from map(job.run, batches)
+        yield from (_without_collection(job, batch) for batch in batches)
         return
     pool = ProcessPoolExecutor(n_process, initializer=_start, initargs=(job,))
     pending: deque[Future[Result]] = deque()
@@ -47,6 +48,7 @@ def run_batches(
 def _start(job: Job) -> None:
     global _job
     _job = job
+    gc.freeze()  # a search for cycles would copy the pages that it shares with its parent
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent to handle
     threadpool_limits(1)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
@@ -61,4 +63,15 @@ def _exit_with_parent() -> None:
 
 
 def _run(batch: Batch) -> Result:
-    return _job.run(batch)
+    return _without_collection(_job, batch)
+
+
+def _without_collection(job: Job, batch: Batch) -> Result:
+    """A batch's mentions are many, and all freed with it, so searching them for cycles is waste."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return job.run(batch)
+    finally:
+        if was_enabled:
+            gc.enable()

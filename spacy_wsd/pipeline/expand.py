@@ -1,7 +1,7 @@
 """Spelling out a note's terms, after them or in their place."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,13 +16,21 @@ if TYPE_CHECKING:
 _REACH = 120
 _WRAPPED_LINE = 50
 
-# What belongs to the term before it: a value, as in `BP120/80`, or a possessive.
-_TAIL = re.compile(r"(?:\d+(?:[./:-]\d+)*[%+]?|['’]s)(?![\w%+]|[./:-]\d)")
+#: How many brackets it takes to outweigh a term of one sense, which no run would have left.
+_WEIGHT_OF_SURE = 4
+
+# What belongs to the term before it (a value, as in `BP120/80`, or a possessive), and a bracket.
+_AFTER = re.compile(
+    r"(?P<tail>(?:\d+(?:[./:-]\d+)*[%+]?|['’]s)(?![\w%+]|[./:-]\d))?"
+    r"(?:\.?\s{0,2}[(\[](?P<bracket>(?:[^()\[\]]|\([^()]{0,300}\)){1,300})[)\]])?"
+    r"(?(tail)|(?(bracket)|(?!)))"
+)
+_LIST_MARK = re.compile(r"\d{1,2}\)\Z")
 _OPENED = re.compile(r"[(\[] ?\Z")
 _CLOSED = re.compile(r"\.?\s?[)\];,]")
-_BRACKET = re.compile(r"\.?\s{0,2}[(\[]((?:[^()\[\]]|\([^()]*\)){1,300})[)\]]")
 _ABBREVIATION = re.compile(r"\b\w*[A-Z]\w*[A-Z\d]\w*|\b[a-z]+[A-Z]\w*")
 _NEW_SENTENCE = re.compile(r"[\"”')\]]*(?:[ \t]*(?:[\r\n]|\Z)|\s+(?:[\"“(]?[A-Z]|\d{1,2}[.)]\s))")
+_TITLES = frozenset(["Dr", "DR", "Drs", "Mr", "Mrs", "Ms", "Prof", "St"])
 _NAME = re.compile(r"[ \t]+[A-Z]")
 # These words end a noun phrase's head, which takes the plural: `ranges of motion`.
 _AFTER_HEAD = re.compile(r" (?:of|per|in|on|for|with|without|to|by|at|from) |,| \(|\Z")
@@ -46,7 +54,7 @@ class Change(NamedTuple):
 def expand(doc: "Doc", *, replace: bool = False) -> str:
     """The text, with the sense of each `ok` mention written after it in brackets.
 
-    A mention that is spelt out there already is left as it is.
+    A mention that is spelt out there already is left as it is, and so is a note that was expanded.
 
     doc (Doc): A Doc that the component has annotated.
     replace (bool): Write each sense in the place of its term.
@@ -98,20 +106,29 @@ def find_changes(text: str, mentions: Sequence[Mention], *, replace: bool) -> li
     return changes
 
 
-def _unwritten(text: str, mentions: Sequence[Mention]) -> Iterator[tuple[int, int]]:
+def _unwritten(text: str, mentions: Sequence[Mention]) -> list[tuple[int, int]]:
     """Each `ok` mention that is not spelt out yet: its index, and where its bracket would go."""
-    taken = 0
+    unwritten, taken, n_written = [], 0, 0
     for i, mention in enumerate(mentions):
         start, end = mention["start"], mention["end"]
         if start < taken:
             continue
-        if text[end : end + 1] != " " and (tail := _TAIL.match(text, end)):
-            end = tail.end()
-        if (bracket := _BRACKET.match(text, end)) and _spells_out(bracket[1], mention):
-            taken = bracket.end()
-        elif mention["sense"] and not _is_defined(text, mention) and not _is_in_name(text, mention):
+        if after := _AFTER.match(text, end):
+            end += len(after["tail"] or "")
+            if (words := after["bracket"]) and _spells_out(words, mention):
+                taken = after.end()
+                n_written += any(words == _name(mention, sense) for sense in mention["scores"])
+                continue
+        if (sense := mention["sense"]) and not _is_written(text, mention, sense):
             taken = end
-            yield i, end
+            unwritten.append((i, end))
+    # Brackets change the contexts of the mentions that an earlier run left in doubt, and some
+    # then seem sure. So a note is done if most terms are in our brackets, and the rest ambiguous.
+    if n_written:
+        left = {mentions[i]["term"]: len(mentions[i]["scores"]) for i, _ in unwritten}
+        if n_written > sum(1 if n_senses > 1 else _WEIGHT_OF_SURE for n_senses in left.values()):
+            return []
+    return unwritten
 
 
 def _spells_out(words: str, mention: Mention, *, at_end: bool = False) -> bool:
@@ -125,35 +142,29 @@ def _spells_out(words: str, mention: Mention, *, at_end: bool = False) -> bool:
     return long is not None and not long.is_loose
 
 
-def _is_defined(text: str, mention: Mention) -> bool:
-    """Whether the mention is the bracket of `chest pain (CP)`."""
-    start = mention["start"]
-    opened = _OPENED.search(text, max(start - 2, 0), start)
-    if not (opened and _CLOSED.match(text, mention["end"])):
+def _is_written(text: str, mention: Mention, sense: str) -> bool:
+    """Whether it is the bracket of `chest pain (CP)`, or the `cold` of `common cold`."""
+    start, name = mention["start"], sense.lower()
+    at = name.find(mention["text"].lower())
+    if 0 <= at <= start and text[start - at : start - at + len(name)].lower() == name:
+        return True
+    if not (
+        _CLOSED.match(text, mention["end"]) and (opened := _OPENED.search(text, start - 2, start))
+    ):
         return False
     return _spells_out(text[max(start - _REACH, 0) : opened.start()], mention, at_end=True)
 
 
-def _is_in_name(text: str, mention: Mention) -> bool:
-    """Whether the mention is a part of its own sense, as in `common cold`."""
-    spelling = mention["text"].lower()
-    for sense in mention["scores"]:
-        if (at := (name := sense.lower()).find(spelling)) >= 0:
-            start = mention["start"] - at
-            if start >= 0 and text[start : start + len(name)].lower() == name:
-                return True
-    return False
-
-
 def _is_title(text: str, mention: Mention) -> bool:
     """Whether it is like the `Dr.` of `Dr. Smith`."""
-    is_like = re.fullmatch(r"(?i:drs?|mrs?|ms|prof|st)\.?", mention["text"])
-    return bool(is_like and _NAME.match(text, mention["end"]))
+    return mention["text"].rstrip(".") in _TITLES and bool(_NAME.match(text, mention["end"]))
 
 
 def _starts_sentence(text: str, start: int, inner_dot: int) -> bool:
     left = max(start - _REACH, 0)
-    before = text[left:start].rstrip(' \t"“([*•-')
+    before = text[left:start].rstrip(' \t"“([*•–-')
+    if before.endswith(")") and (mark := _LIST_MARK.search(before)):
+        before = before[: mark.start()].rstrip(" \t")
     if not before.endswith(("\n", "\r")):
         return not before or (before[-1] in ".!?" and left + len(before) != inner_dot)
     line = before.splitlines()[-1].rstrip()
@@ -171,8 +182,8 @@ def _ends_sentence(text: str, end: int, following: Sequence[Mention]) -> bool:
 
 def _name(mention: Mention, sense: str) -> str:
     """The sense, in the plural if the mention is its term's plural."""
-    spelling, term = mention["text"].rstrip("."), mention["term"]
-    if spelling.endswith("s") and _letters(spelling[:-1]) == _letters(term):
+    spelling = mention["text"].rstrip(".")
+    if spelling[-1:] == "s" and _letters(spelling[:-1]) == _letters(mention["term"]):
         return _plural(sense)
     return sense
 

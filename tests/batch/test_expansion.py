@@ -31,6 +31,8 @@ def test_the_text_is_that_of_expand_and_the_changes_lead_back(
             assert change["sense"].lower() in text[start:end].lower()
             text = text[:start] + record["text"][change["start"] : change["end"]] + text[end:]
         assert text == record["text"]
+    local.expand(pipeline, tmp_path / name, tmp_path / f"again-{name}", replace=replace)
+    assert list(read_table(tmp_path / f"again-{name}")) == list(read_table(tmp_path / name))
 
 
 def test_a_table_keeps_its_columns_and_a_second_run_changes_no_byte(pipeline, tmp_path):

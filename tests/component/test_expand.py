@@ -3,7 +3,7 @@ import spacy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spacy_wsd import InputError, expand
+from spacy_wsd import InputError, expand, read_notes
 
 SENSES = {
     "Pt": "patient",
@@ -89,3 +89,16 @@ def test_a_second_run_adds_nothing(nlp, words, gap, replace):
 def test_a_string_is_refused():
     with pytest.raises(InputError, match=r"nlp\(text\)"):
         expand("Pt c/o CP")
+
+
+def test_with_the_glossary_a_second_run_adds_nothing(demo):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("informed_wsd")
+    texts = [note["text"] for note in read_notes(demo / "notes.jsonl")]
+    notes = ["\n".join(texts[at : at + 8]) for at in range(0, len(texts), 8)]
+    once = list(map(expand, nlp.pipe(notes)))
+    assert once != notes and list(map(expand, nlp.pipe(once))) == once
+
+
+def test_a_writers_own_brackets_do_not_stop_the_rest(nlp):
+    assert expand(nlp("CP (chest pain), SOB (shortness of breath), UTI")).endswith("infection)")
