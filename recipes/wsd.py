@@ -9,7 +9,6 @@ Prodigy finds them once spacy-wsd is installed. To run a changed copy, pass it w
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Optional
 
@@ -21,7 +20,7 @@ from spacy_wsd.errors import InputError
 from spacy_wsd.formats.notes import Columns, read_notes
 from spacy_wsd.formats.tables import read_cues, read_senses
 from spacy_wsd.pipeline.loading import ensure_component, load_base, load_pipeline
-from spacy_wsd.teaching.audit.audit import AuditReport
+from spacy_wsd.teaching.audit.report import AuditReport
 from spacy_wsd.teaching.learner import ActiveLearner
 from spacy_wsd.teaching.prodigy.audit import audit_answers, audit_report, draw_cards
 from spacy_wsd.teaching.prodigy.cards import EVIDENCE, check_answer, last_answers
@@ -144,12 +143,8 @@ def audit_result(dataset: str, as_json: bool = False) -> None:
         report = _result(dataset, must_exist=True)
     if not as_json:
         return _print(report)
-    figures = {key: value for key, value in asdict(report).items() if key != "stale"}
-    figures["accuracy"] = report.accuracy and report.accuracy._asdict()
-    figures["precision"] = {
-        term: {sense: each._asdict() for sense, each in senses.items()}
-        for term, senses in report.precision.items()
-    }
+    of_a_workspace = {"stale", "is_stopped", "n_known", "at", "experts", "model"}
+    figures = {key: value for key, value in report.to_dict().items() if key not in of_a_workspace}
     print(srsly.json_dumps(figures, indent=2))
 
 

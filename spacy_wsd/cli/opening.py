@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+import typer
+
 from spacy_wsd.errors import InputError
 from spacy_wsd.pipeline import loading
 from spacy_wsd.teaching.learner import ActiveLearner
@@ -12,6 +14,7 @@ from spacy_wsd.teaching.workspace.file import Workspace
 from spacy_wsd.text.records import CueRow, Record, SenseRow
 
 _BASE_NAME = "base name"
+_OUTPUT = "output"
 
 
 def open_for_teaching(
@@ -38,7 +41,12 @@ def open_for_teaching(
         if cues:
             learner.add_cues(cues)
         if records is not None:
+            before = _counts(learner)
             learner.add_notes(records)
+            n_notes, n_mentions = (
+                now - was for now, was in zip(_counts(learner), before, strict=True)
+            )
+            typer.echo(f"New notes: {n_notes:,}. New mentions: {n_mentions:,}.")
         on_error.pop_all()
     return learner
 
@@ -49,12 +57,33 @@ def open_for_audit(
     """Make a workspace in which a saved pipeline is audited on some notes."""
     if os.path.lexists(path):
         raise InputError(
-            f"{path} exists already. To resume it, give it alone: `spacy-wsd teach {path}`. To "
-            "audit another pipeline or other notes, give a new workspace."
+            f"{path} exists already. To resume it or to add notes, leave out --audit. To "
+            "audit another pipeline, give a new workspace."
         )
     if records is None:
         raise InputError("Give the notes to audit the pipeline on, after the workspace.")
     return ActiveLearner.for_audit(loading.load_pipeline(pipeline)[0], records, path, who=who)
+
+
+def last_output(path: Path) -> Path | None:
+    """The folder that was last given for a workspace's pipeline."""
+    if not path.exists():
+        return None
+    with closing(Workspace.open(path)) as workspace, workspace.decoding("its output folder"):
+        stored = workspace.get(_OUTPUT)
+        return (path.parent / os.fsdecode(stored)).resolve() if stored else None
+
+
+def remember_output(path: Path, output: Path) -> None:
+    """Keep it. One that lies beside the workspace moves with it."""
+    folder = path.parent.resolve()
+    kept = output.relative_to(folder) if output.is_relative_to(folder) else output
+    with closing(Workspace.open(path)) as workspace, workspace.transaction():
+        workspace.put(_OUTPUT, os.fsencode(kept))
+
+
+def _counts(learner: ActiveLearner) -> tuple[int, int]:
+    return learner.count_notes(), sum(each.n_mentions for each in learner.find_terms())
 
 
 def _create(
@@ -77,4 +106,5 @@ def _create(
     learner = ActiveLearner(nlp, records, path, who=who)
     with closing(Workspace.open(path)) as workspace, workspace.transaction():
         workspace.put(_BASE_NAME, (base or "blank:en").encode())
+    typer.echo("Notes: {:,}. Mentions: {:,}.".format(*_counts(learner)))
     return learner

@@ -33,7 +33,7 @@ def teach(
             "-o",
             metavar="DIR",
             help="The folder that the page saves the pipeline in.",
-            show_default="NAME-model, beside NAME.db",
+            show_default="the last one, or NAME-model beside NAME.db",
         ),
     ] = None,
     audit: Annotated[
@@ -65,7 +65,13 @@ def teach(
 
     The workspace is made if it is new, and else resumed. It holds patient text.
     """
-    from spacy_wsd.cli.opening import open_for_audit, open_for_teaching
+    from spacy_wsd.cli.opening import (
+        last_output,
+        open_for_audit,
+        open_for_teaching,
+        remember_output,
+    )
+    from spacy_wsd.discovery.unknown import unknown_forms
     from spacy_wsd.pipeline.saving import check_destination
     from spacy_wsd.teaching.web.address import listen
     from spacy_wsd.teaching.web.page import Page
@@ -85,7 +91,8 @@ def teach(
             "`spacy-wsd teach answers.db NOTES`."
         )
     who = (who or "").strip() or login_name()
-    output = (output or workspace.parent / f"{workspace.stem}-model").resolve()
+    chosen = output.resolve() if output else last_output(workspace)
+    output = chosen or (workspace.parent / f"{workspace.stem}-model").resolve()
     if workspace.resolve().is_relative_to(output):
         raise InputError(f"{output} would hold the workspace. Give --output a folder of its own.")
     check_destination(output)
@@ -103,8 +110,10 @@ def teach(
             learner = open_for_teaching(workspace, records, sense_rows, cue_rows, base, who)
         with learner:
             address.remember(workspace, who)
+            if chosen:
+                remember_output(workspace, chosen)
             ticket = secrets.token_urlsafe(24) if browser else None
-            app = make_app(Page(learner, workspace, output, who), address, ticket)
+            app = make_app(Page(learner, workspace, output, who, unknown_forms), address, ticket)
             typer.echo(f"The page is at {address.url}")
             typer.echo(f"Each answer is saved in {workspace} as it is given. Ctrl+C stops.")
             if not learner.audits_only:

@@ -10,7 +10,7 @@ from spacy_wsd.formats.rows import Row
 from spacy_wsd.text.terms import MAX_PHRASE_LENGTH, Term, tidy
 
 #: The version of what a card holds under its `wsd` key.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 #: The most highlights that count on one card.
 MOST_HIGHLIGHTS = 50

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, MutableMapping
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
 
+from spacy_wsd.errors import InputError
 from spacy_wsd.formats.files import StrPath
 from spacy_wsd.formats.records import as_records
 from spacy_wsd.pipeline.loading import ensure_component, find_component
@@ -15,20 +17,26 @@ from spacy_wsd.pipeline.saving import check_destination, save
 from spacy_wsd.teaching.asking.asker import Asker
 from spacy_wsd.teaching.asking.browsing import Browsing
 from spacy_wsd.teaching.asking.models import Models
+from spacy_wsd.teaching.asking.review import Review
+from spacy_wsd.teaching.asking.scheduling import Schedule
+from spacy_wsd.teaching.audit import facts
 from spacy_wsd.teaching.audit.audit import Audit
 from spacy_wsd.teaching.workspace import exchange, intake
 from spacy_wsd.teaching.workspace.actions import Actions
 from spacy_wsd.teaching.workspace.base import copy_with_component, get_base, put_base, with_model
+from spacy_wsd.teaching.workspace.claims import Claims
 from spacy_wsd.teaching.workspace.file import Workspace, check_new
 from spacy_wsd.teaching.workspace.log import Log
+from spacy_wsd.teaching.workspace.notes import KeptNotes
 from spacy_wsd.teaching.workspace.store import MemoryStore, WorkspaceStore
 from spacy_wsd.text.records import Record
-from spacy_wsd.text.terms import Lexicon
+from spacy_wsd.text.terms import Lexicon, Term
 from spacy_wsd.training.background import Background
 from spacy_wsd.training.fitting import Fitted, Trainer
 from spacy_wsd.training.learner import TermLearner
 from spacy_wsd.training.report import Report, make_report
 from spacy_wsd.training.sample import Sample, read_sample
+from spacy_wsd.training.sampler import stable_hash
 
 _PRIOR = "prior"
 _Reader = Callable[[Language], tuple[Sample, Background | None]]
@@ -43,6 +51,7 @@ class ActiveLearner:
     Threads may share one learner, and processes may share one workspace.
 
     audit (Audit): Measures accuracy on a blind random sample.
+    review (Review): Shows many predictions at once, for an expert to check.
     """
 
     _built: tuple[list, Language] | None = None
@@ -111,7 +120,7 @@ class ActiveLearner:
             wsd = ensure_component(base)
             notes = map(_without_labels, as_records(records, wsd.spans_key))
             sample = read_sample(notes, wsd.fitted_model().lexicon, wsd.private_pipeline)
-            return replace(sample, notes=[]), None
+            return sample, None
 
         learner = cls.__new__(cls)
         learner._create(copy_with_component(nlp), read, path, who)
@@ -145,6 +154,11 @@ class ActiveLearner:
         with self._log.reading():
             return self._log.lexicon()
 
+    def term(self, name: str) -> Term:
+        """A copy of one term, with its present senses and cues."""
+        with self._log.reading():
+            return self._log.state(name).term.copy()
+
     @property
     def audits_only(self) -> bool:
         """Whether this learner audits a saved pipeline, and so cannot be taught."""
@@ -155,7 +169,9 @@ class ActiveLearner:
 
         RETURNS (bool): False if nothing was new, as when the same notes are given again.
         """
-        return intake.add_notes(self._log, self._models.trainer, self._checked(records))
+        notes = self._checked(records)
+        notes = map(_without_labels, notes) if self.audits_only else notes
+        return intake.add_notes(self._log, self._models.trainer, notes)
 
     def add_senses(self, rows: Iterable[Mapping[str, Any]]) -> None:
         """Add rows of a senses table. New terms are looked for in the notes that were kept."""
@@ -183,7 +199,7 @@ class ActiveLearner:
             return self._built[1]
 
     def save(self, path: StrPath, *, keep_cues: Collection[str] = ()) -> dict[str, list[str]]:
-        """Save the pipeline as `spacy_wsd.save` does.
+        """Save the pipeline as `spacy_wsd.save` does, with `facts` in its meta.
 
         keep_cues (Collection[str]): Those of `withheld_cues` that are to be saved all the same.
         RETURNS (dict[str, list[str]]): By term, the cues that came from highlights. They are the
@@ -191,8 +207,10 @@ class ActiveLearner:
         """
         check_destination(Path(path))
         with self._log.reading():
-            model = self._models.folded(keep_cues)
-        save(with_model(self._base, model), Path(path))
+            model, known = self._models.folded(keep_cues), self.facts()
+        nlp = with_model(self._base, model)
+        facts.put_in_meta(nlp.meta, known)
+        save(nlp, Path(path))
         cues = {t.name: [str(c) for c in t.cues if c.from_highlight] for t in model.lexicon}
         return {term: listed for term, listed in cues.items() if listed}
 
@@ -204,6 +222,17 @@ class ActiveLearner:
                 t.name: self._models.site.private_cues(t) for t in terms if not self.audits_only
             }
         return {term: list(map(str, withheld)) for term, withheld in cues.items() if withheld}
+
+    def facts(self) -> dict[str, Any]:
+        """What the pipeline was made from, and every finished audit. It holds no text of a note."""
+        with self._log.reading():
+            settings = {"method": self._models.trainer.method.name, "threshold": self._threshold}
+            if self.audits_only:
+                counts = self._base.meta.get(facts.META_KEY, {}).get("made_from")
+                settings["notes_audited"] = self.count_notes()
+            else:
+                counts = facts.made_from(self._log)
+            return facts.gather(self._model_id(), settings, counts, self.audit.reports())
 
     def training_report(self, *, keep_cues: Collection[str] = ()) -> Report:
         """What was seen and learnt of each term, as `train` prints it."""
@@ -221,14 +250,24 @@ class ActiveLearner:
     def close(self) -> None:
         """Let go of the workspace file. Every action was committed when it was made."""
         self._asker.wait()
-        with self._log.lock:
-            self._log.store.close()
+        with self._log.lock, closing(self._log.store), suppress(InputError):
+            self._claims.release()
 
     def __enter__(self) -> "ActiveLearner":
         return self
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    def _model_id(self) -> str:
+        """Names the model until it is taught more."""
+        if not self.audits_only:
+            source: object = self._log.events[0].at, self._log.last_taught
+        elif known := self._base.meta.get(facts.META_KEY):
+            return known["model"]
+        else:
+            source = ensure_component(self._base).to_bytes()
+        return f"{stable_hash(source):016x}"[-8:]
 
     def _checked(self, records: Iterable[Any]) -> Iterator[Record]:
         wsd = find_component(self._base)
@@ -273,24 +312,33 @@ class ActiveLearner:
         self._base = base
         self._log = Log(store, who, audits_only)
         self._models = Models(self._log, trainer, saved, learners)
-        self.audit = Audit(self._models)
+        self._claims, schedule = Claims(self._log), Schedule(self._models)
+        self._threshold = ensure_component(base).threshold
+        self.audit = Audit(self._models, self._claims, self._threshold, self._model_id)
+        self.review = Review(self._models, schedule, self._claims)
 
-        asker = self._asker = Asker(self._models)
+        asker = self._asker = Asker(self._models, schedule, self._claims)
         self.ask, self.warm, self.explain_end = asker.ask, asker.warm, asker.explain_end
         self.question_at, self.question_for = asker.question_at, asker.question_for
         self.fit, self.progress = asker.fit, asker.progress
+        self.find_terms, self.count_terms = asker.find_terms, asker.count_terms
 
         actions = Actions(self._log, trainer.pipeline)
         self.answer, self.skip, self.undo = actions.answer, actions.skip, actions.undo
         self.answers, self.answer_to = actions.answers, actions.answer_to
-        self.history = actions.history
+        self.history, self.standing, self.action = actions.history, actions.standing, actions.action
+        self.opinions, self.disputes = actions.opinions, actions.disputes
         self.add_sense, self.rename_sense = actions.add_sense, actions.rename_sense
-        self.merge_senses = actions.merge_senses
+        self.merge_senses, self.set_kb_id = actions.merge_senses, actions.set_kb_id
         self.add_cue, self.remove_cue = actions.add_cue, actions.remove_cue
 
         browsing = Browsing(self._models)
         self.search = browsing.search
         self.preview_cue, self.propose_cues = browsing.preview_cue, browsing.propose_cues
+
+        notes = KeptNotes(self._log)
+        self.whole_note, self.count_notes = notes.whole_note, notes.count
+        self.kept_notes = notes.texts
 
         exports = exchange.Exports(self._log)
         self.export_answers = exports.export_answers

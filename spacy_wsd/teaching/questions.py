@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from functools import lru_cache
 from typing import Any, Literal
 
 from spacy_wsd.errors import InputError
@@ -29,12 +30,15 @@ class Question:
     """One mention in its context. It carries no suggestion.
 
     index: Its place in the term's present pool, or None if it is not in the pool.
+    seen: If the mention's answers came with it, the number of the latest action by then. An answer
+        to it corrects those of other experts. Otherwise, one that differs disputes them.
     """
 
     term: str
     context: Context = field(repr=False)
     index: int | None = field(default=None, compare=False)
     reason: QuestionReason = field(default="chosen", compare=False)
+    seen: int = field(default=0, compare=False)
 
     @property
     def text(self) -> str:
@@ -96,6 +100,7 @@ def context_from_dict(data: Mapping[str, Any]) -> Context:
     return Context(**values)
 
 
+@lru_cache(maxsize=1024)
 def wording(context: Context) -> int:
     """A hash that copies of a mention share, within one process: that of its sentence.
 

@@ -82,7 +82,7 @@ def highlight_pattern(highlight: Doc) -> Pattern:
             pattern.append({"LIKE_NUM": True})
         elif _NUMBER.match(token.text):  # a number with its unit, as in "37.5C"
             unit = _NUMBER.pattern.join(map(re.escape, _NUMBER.split(token.lower_)))
-            pattern.append({"LOWER": {"REGEX": f"^{unit}$"}})
+            pattern.append({"LOWER": {"REGEX": rf"^{unit}\.?$"}})  # spaCy leaves the dot on "C."
         else:
             pattern.append({"LOWER": token.lower_})
         pattern.append({"IS_SPACE": True, "OP": "?"})

@@ -23,7 +23,7 @@ _PLAIN_POOL_SIZE = 20
 
 #: The most text, in characters, that is kept for word vectors, and the most from one note.
 SAMPLE_SIZE = 60_000_000
-_NOTE_SHARE = 100_000
+NOTE_SHARE = 100_000
 _COST_OF_A_NOTE = 200
 
 _MOST_SPELLINGS = 50
@@ -140,7 +140,7 @@ class _Notes:
         self.n_read += len(records)
         for record in records:
             if (key := stable_hash(record["text"])) < self.sampler.limit:
-                text, ids = record["text"][:_NOTE_SHARE], (record.get("id"), record.get("patient"))
+                text, ids = record["text"][:NOTE_SHARE], (record.get("id"), record.get("patient"))
                 note = SampledNote(key, text, _source(record), *ids, "spans" in record)
                 known = self.sampler.get(key) or note
                 note = max(note, known, key=lambda each: (each.has_spans, each.source))

@@ -33,7 +33,8 @@ def test_the_result_is_printed_at_the_end_and_again_later(prodigy, audit, ward, 
     assert len(server.annotate(ward.expert)) == 20 and server.progress == 1
     server.stop()
     printed = capsys.readouterr().out
-    assert printed.startswith("Accuracy: 100% (95% interval 84% to 100%, n = 20).\n")
+    assert printed.startswith("Answered: ")
+    assert "top sense: 100% (95% interval 84% to 100%, n = 20).\n" in printed
     assert "RA as room air: precision 100%" in printed
     assert prodigy("wsd.audit-result", "check") is None
     assert capsys.readouterr().out == printed
@@ -55,11 +56,8 @@ def test_the_result_is_that_of_the_learner(prodigy, audit, ward, learners, capsy
     expected = learner.audit.report()
     prodigy("wsd.audit-result", "check", "--json")
     result = json.loads(capsys.readouterr().out)
-    assert result.pop("accuracy") == pytest.approx(expected.accuracy._asdict())
-    assert result.pop("precision")["RA"] == {
-        sense: pytest.approx(each._asdict()) for sense, each in expected.precision["RA"].items()
-    }
-    assert result == pytest.approx({key: getattr(expected, key) for key in result})
+    assert result["accuracy"] == pytest.approx(expected.accuracy._asdict()) and "answered" in result
+    assert result == {key: expected.to_dict()[key] for key in result}
 
 
 def test_cards_are_blind_and_mark_the_mention(audit, ward):

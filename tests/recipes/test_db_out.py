@@ -145,7 +145,7 @@ def test_import_finds_the_workspaces_own_mentions(
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda row: row["wsd"].update(version=2), "Upgrade"),
+        (lambda row: row["wsd"].update(version=99), "Upgrade"),
         (lambda row: row["wsd"].clear(), "not whole"),
         (lambda row: row["wsd"]["question"].update(end=999), "not whole"),
         (lambda row: row.update(spans=[{"token_start": 0, "token_end": 99}]), "not whole"),

@@ -85,3 +85,13 @@ def test_cards_give_the_same_records_and_audit():
     assert list(read_notes(STORED / "cards.jsonl")) == expected["records"]
     answers = audit_answers(srsly.read_jsonl(STORED / "audit-cards.jsonl"), "check")
     assert list(audit_report(answers).accuracy) == pytest.approx(expected["audit"])
+
+
+def test_a_workspace_can_be_taught_and_audited_further(learner, tmp_path):
+    first = learner.audit.report()
+    learner.review.confirm((line, line.sense) for line in learner.review.screen(size=3))
+    learner.audit.start(5)
+    with ActiveLearner.open(tmp_path / "workspace.db") as again:
+        old, new = again.audit.reports()
+    assert (old.accuracy, old.answered, new.n_drawn) == (first.accuracy, None, 5)
+    assert (tmp_path / "workspace.db").read_bytes()[63] == 2  # its format

@@ -324,3 +324,56 @@ def test_undoing_leaves_no_trace(fresh, kept, undone):
         learner.undo()
     assert (learner.lexicon["RA"], learner.answers("RA")) == (term, answers)
     np.testing.assert_allclose(learner.fit("RA").probabilities, fit.probabilities, atol=1e-3)
+
+
+def test_a_highlight_of_the_term_itself_is_no_cue(base):
+    learner = ActiveLearner(base, ["Flare of RA. Her RA is worse."])
+    learner.answer(learner.question_at("RA", 0), ARTHRITIS, [(9, 11), (9, 12), (17, 19), (0, 11)])
+    assert cues(learner) == [(ARTHRITIS, "Flare of RA")]
+
+
+@pytest.mark.parametrize(
+    "text", ["Temp 37.5C. On RA", "T:37.5C,on RA", "37.5C/99.5F on RA", "On RA (37.5C)"]
+)
+def test_a_highlights_cue_fires_where_it_was_marked(base, text):
+    learner, at = ActiveLearner(base, [text]), text.index("37.5C")
+    learner.answer(learner.ask(), AIR, [(at, at + 5)])
+    [hit] = learner.preview_cue("RA", *cues(learner)[0]).hits
+    assert text[slice(*hit.match)].rstrip(".") == "37.5C"
+
+
+def test_a_number_with_a_unit_fires_with_or_without_a_full_stop(base):
+    learner = ActiveLearner(base, ["Temp 37.5C. On RA", "Now 38C on RA", "Was 36.1C. Stays on RA"])
+    learner.answer(learner.search("RA", "temp")[0].question, AIR, [(5, 10)])
+    assert learner.preview_cue("RA", *cues(learner)[0]).n_fires == 3
+
+
+def test_merged_senses_keep_a_cue_that_one_of_them_has(learner):
+    for sense in (AIR, ARTHRITIS):
+        learner.add_cue("RA", sense, "sats")
+        learner.add_cue("RA", sense, "flare")
+    learner.remove_cue("RA", AIR, "flare")
+    learner.merge_senses("RA", AIR, ARTHRITIS)
+    assert cues(learner) == [(ARTHRITIS, "sats"), (ARTHRITIS, "flare")]
+
+
+def test_a_removed_cue_stays_removed_when_its_answer_is_changed(learner):
+    question = learner.ask()
+    learner.answer(question, AIR, first_word(question))
+    shown = learner.answer_to(question)
+    learner.remove_cue("RA", *cues(learner)[0])
+    assert learner.answer_to(question).highlights == []
+    learner.answer(shown.question, ARTHRITIS, shown.highlights)
+    assert cues(learner) == []
+    learner.answer(learner.answer_to(question).question, ARTHRITIS, first_word(question))
+    assert len(cues(learner)) == 1
+
+
+def test_an_edited_kb_id_outlasts_the_table_that_gave_another(learner):
+    rows = [{"term": "RA", "sense": AIR, "kb_id": "C1"}]
+    learner.add_senses(rows)
+    learner.set_kb_id("RA", AIR, "C2")
+    learner.add_senses(rows)
+    assert learner.nlp("Sats 97% on room air (RA)")._.mentions[0]["kb_id"] == "C2"
+    learner.undo()
+    assert learner.term("RA").senses[0].kb_id == "C1"

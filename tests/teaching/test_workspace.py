@@ -310,7 +310,7 @@ def test_reading_writes_nothing(clinic, stored, path, tmp_path):
     stored.close()
     before = path.read_bytes()
     with ActiveLearner.open(path) as again:
-        assert again.ask() and again.progress()["RA"].n_open == 57
+        assert again.warm().join() is None and again.progress()["RA"].n_open == 57
     path.chmod(0o400)
     assert "Answers: 3" in run("export", path, "--answers", tmp_path / "answers.jsonl")
     assert "Labels: 3" in run("train", path, "-o", tmp_path / "model")
@@ -352,3 +352,13 @@ def test_removing_a_spelling_as_a_cue_leaves_its_other_cases(learner):
     learner.remove_cue("RA", AIR, "Ra")
     learner.remove_cue("RA", AIR, "SATS")
     assert [cue.pattern for cue in learner.lexicon["RA"].cues] == ["RA"]
+
+
+def test_an_export_has_offsets_into_the_whole_note(base):
+    note = "word " * 300 + "Sats fine on RA."
+    learner = ActiveLearner(base, [{"id": "n", "text": note}])
+    learner.answer(learner.ask(), AIR)
+    [record] = learner.export_answers()
+    [span] = record["spans"]
+    assert (span["note_start"], span["note_end"]) == (len(note) - 3, len(note) - 1)
+    assert note[record["offset"] :] == record["text"] != note

@@ -10,6 +10,7 @@ import spacy
 from werkzeug.serving import make_server
 
 from spacy_wsd import ActiveLearner
+from spacy_wsd.discovery.unknown import unknown_forms
 from spacy_wsd.teaching.web.address import LOOPBACK, listen
 from spacy_wsd.teaching.web.page import Page
 from spacy_wsd.teaching.web.server import make_app
@@ -67,10 +68,10 @@ def site(tmp_path):
     """Serve a workspace from this process. Gives its learner and its address."""
     started = []
 
-    def start(path):
-        learner = ActiveLearner.open(path, who=WHO)
-        listener, address = listen(path, WHO, None)
-        app = make_app(Page(learner, path, tmp_path / "model", WHO), address)
+    def start(path, who=WHO):
+        learner = ActiveLearner.open(path, who=who)
+        listener, address = listen(path, who, None)
+        app = make_app(Page(learner, path, tmp_path / "model", who, unknown_forms), address)
         with listener:
             server = make_server(LOOPBACK, address.port, app, threaded=True, fd=listener.fileno())
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -149,7 +150,11 @@ class Tab:
     def shows(self, selector, text):
         from playwright.sync_api import expect
 
-        expect(self.page.locator(selector)).to_contain_text(text, timeout=30_000)
+        expect(self.page.locator(selector)).to_contain_text(text, timeout=15_000)
+
+    def is_in_view(self, selector):
+        box = self.page.locator(selector).bounding_box()
+        return 0 <= box["y"] < box["y"] + box["height"] <= self.page.viewport_size["height"]
 
     def text(self, selector):
         return self.page.locator(selector).text_content()
@@ -176,7 +181,7 @@ class Tab:
             range.setStart(nodes.currentNode, at);
             range.setEnd(nodes.currentNode, at + word.length);
             const box = range.getBoundingClientRect();
-            return [box.x + box.width / 2, box.y + box.height / 2];
+            return [box.x + box.width / 2, box.y + box.height / 2].map(Math.round);
         }"""
         (x, y), (to_x, to_y) = (self.page.evaluate(middle, word) for word in (first, last))
         self.page.mouse.move(x - 10, y)
@@ -193,8 +198,9 @@ def visit(browser, site):
     context.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
     context.on("request", lambda sent: f"//{LOOPBACK}:" in sent.url or faults.append(sent.url))
 
-    def open_tab(url):
+    def open_tab(url, height=720):
         tab = Tab(context.new_page())
+        tab.page.set_viewport_size({"width": 1280, "height": height})
         tab.page.goto(url)
         tab.ready()
         return tab

@@ -80,7 +80,7 @@ def test_it_audits_a_saved_pipeline(run, ping, workspace):
         learner.save("model")
     run("site.db june.csv --audit model")
     assert ping(*run("site.db"))["audits_only"]
-    with pytest.raises(SystemExit, match="give it alone"):
+    with pytest.raises(SystemExit, match="leave out --audit"):
         run("site.db may.csv --audit model")
 
 
@@ -88,7 +88,7 @@ def test_it_audits_a_saved_pipeline(run, ping, workspace):
     "line, message",
     [
         ("ra.db", "does not exist"),
-        ("ra.db may.csv", "no term to learn"),
+        ("ra.db may.csv --base blank:de", "no term to learn"),
         ("may.csv --senses senses.csv", "Name the workspace first"),
         ("ra.db may.csv --senses senses.csv -o june.csv", "is a file"),
         ("new/ra.db may.csv --senses senses.csv -o new", "would hold the workspace"),
@@ -101,3 +101,10 @@ def test_mistakes_are_explained_and_leave_nothing_behind(run, tmp_path, line, me
     with pytest.raises(SystemExit, match=message):
         run(line)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_it_says_what_came_and_keeps_the_output_folder(run, ping, spacy_wsd_command, tmp_path):
+    run("ra.db may.csv --senses senses.csv -o out/model")
+    assert ping(*run("ra.db"))["output"] == str(tmp_path.resolve() / "out" / "model")
+    for expected in ("New notes: 1. New mentions: 1.", "New notes: 0. New mentions: 0."):
+        assert expected in spacy_wsd_command("teach", "ra.db", "june.csv", "--no-browser")

@@ -1,10 +1,6 @@
 """Teaching on the page, in Chromium."""
 
-import re
-
 import spacy
-
-from spacy_wsd import ActiveLearner
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -111,8 +107,8 @@ def test_more_than_nine_senses_have_digits(site, visit, workspace_of):
     learner, url = site(workspace_of(["One RA here.", "Another RA there."], {"RA": senses}))
     tab = visit(url)
     tab.answer("0", "2")
-    tab.answer("0", "9", "1")  # there is no 09
-    assert said(learner) == ["sense k", "sense a"]
+    tab.answer("1", "9", "1", "0")  # there is no 19
+    assert said(learner) == ["sense b", "sense j"]
 
 
 def test_senses_are_added_renamed_and_merged(session):
@@ -176,9 +172,10 @@ def test_progress_shows_and_the_end_of_a_pool_is_explained(session):
     for _ in range(14):
         question = learner.ask("RA")
         learner.answer(question, "room air" if "Sats" in question.text else "rheumatoid arthritis")
-    tab.press("t", "ArrowDown", "Enter")
+    tab.press("t")
+    tab.enter("pt")
     tab.shows("h1#question", "PT")
-    tab.shows("#terms li:first-child", "14 answersSettled")
+    tab.shows("#terms", "RA14 answersSettled")
     tab.answer("1")
     tab.answer("c")
     tab.shows("#end", "1 answered, 1 skipped")
@@ -188,44 +185,6 @@ def test_progress_shows_and_the_end_of_a_pool_is_explained(session):
     tab.shows("h1#question", "RA")
     learner.audit.start(2)
     assert learner.progress()["RA"].is_settled
-
-
-def test_the_audit_is_blind_until_it_ends(session):
-    learner, tab = session
-    tab.press("m")
-    tab.enter("3")
-    tab.shows("#about", "Audit: 1 of 3")
-    tab.answer("1")
-    tab.page.reload()
-    tab.shows("#about", "Audit: 2 of 3")
-    assert "%" not in tab.page.locator("body").inner_text()
-    assert tab.page.locator("#term").is_hidden()
-    tab.answer("o")
-    tab.answer("c")
-    report = learner.audit.report()
-    assert (report.n_answered, report.n_skipped) == (2, 1)
-    shown = re.search(r"(\d+)% 95% interval (\d+)% to (\d+)%", tab.text("#accuracy")).groups()
-    assert all(
-        abs(int(a) - 100 * b) <= 0.5 for a, b in zip(shown, report.accuracy[:3], strict=True)
-    )
-    assert tab.page.locator("#end tbody tr").count() == sum(map(len, report.precision.values()))
-    assert said(learner) == said(learner, "PT") == []
-    tab.page.get_by_role("button", name="Back to teaching").click()
-    tab.answer("1")
-    tab.shows("#accuracy", "Out of date")
-
-
-def test_a_saved_pipeline_is_audited_on_other_notes(site, visit, workspace, tmp_path):
-    with ActiveLearner.open(workspace) as taught:
-        ActiveLearner.for_audit(taught.nlp, ["Sats fine on RA."], tmp_path / "site.db").close()
-    learner, url = site(tmp_path / "site.db")
-    tab = visit(url)
-    assert "Save" not in tab.text("body")
-    tab.press("m", "Enter")
-    tab.shows("#about", "Audit: 1 of 1")
-    tab.answer("1")
-    tab.shows("#end", "From 1 mention drawn at random")
-    assert learner.audit.report().n_answered == 1
 
 
 def test_markup_stays_text_everywhere(site, visit, workspace_of):
@@ -246,12 +205,18 @@ def test_markup_stays_text_everywhere(site, visit, workspace_of):
             tab.enter(typed)
         is_text(".trial" if key == "k" else "dialog .lines")
         tab.click("Close")
+    tab.answer("r")
+    is_text("#lines", "#legend")
+    tab.press("Space")
+    is_text(".whole")
+    tab.answer("Escape", "r")
     tab.press("m")
-    tab.enter("1")
+    tab.enter("2")
     tab.shows("#about", "Audit")
-    tab.answer("1")
+    while tab.page.locator("#card").is_visible():
+        tab.answer("o")
+    is_text("#end .examples")
     tab.shows("#end table", "RA")
-    is_text("#latest")
 
 
 def test_a_long_note_in_a_narrow_window_shows_its_mention(site, visit, workspace_of):
@@ -264,3 +229,103 @@ def test_a_long_note_in_a_narrow_window_shows_its_mention(site, visit, workspace
     box, mention = (tab.page.locator(name).bounding_box() for name in ("#note", "#note .mention"))
     assert box["y"] < mention["y"] < box["y"] + box["height"] - mention["height"]
     assert tab.page.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+def test_with_twelve_senses_a_digit_that_came_too_soon_saves_nothing_and_all_is_in_view(
+    site, visit, workspace_of
+):
+    senses = [f"a sense with a rather long name, {letter}" for letter in "abcdefghijkl"]
+    notes = [f"{word} RA here." for word in ("One", "Two", "Three")]
+    learner, url = site(workspace_of(notes, {"RA": senses}))
+    tab = visit(url)
+    tab.page.evaluate("""() => {
+        const press = () => document.dispatchEvent(new KeyboardEvent("keydown", {key: "1"}));
+        new MutationObserver((_, observer) => (press(), observer.disconnect()))
+            .observe(card, {attributeFilter: ["data-key"]});
+    }""")
+    tab.answer("0", "3")
+    tab.answer("2")
+    assert said(learner) == [senses[2]] and tab.is_in_view("#latest") and tab.is_in_view("#others")
+    tab.page.route(
+        "**/api/answer", lambda route: route.fulfill(status=400, body="The disk is full.")
+    )
+    tab.answer("1", "2")
+    tab.shows("#problem", "The disk is full.")
+    assert tab.is_in_view("#problem") and tab.is_in_view("#latest")
+
+
+def test_words_selected_with_shift_count_and_the_term_itself_does_not(session):
+    learner, tab = session
+    tab.find("oxygen")
+    tab.drag("RA", "RA")
+    tab.shows("#marks", "The term itself tells nothing")
+    tab.answer("ArrowLeft", "ArrowLeft", "Shift+ArrowLeft", "1")
+    assert cues(learner) == [("room air", "oxygen off")]
+
+
+def test_cannot_tell_is_shown_and_counted_and_esc_returns_to_the_search(session):
+    _, tab = session
+    tab.find("methotrexate")
+    tab.answer("Escape")
+    tab.shows("dialog .lines", "Not answered")
+    assert tab.dialog.get_by_label("near the words").input_value() == "methotrexate"
+    tab.press("Enter")
+    tab.dialog.wait_for(state="hidden")
+    tab.answer("c")
+    tab.shows("dialog .lines", "cannot tell")
+    tab.shows("#term", "cannot tell1 answer")
+    tab.shows("#term-list", "RA1 answer")
+    tab.press("Escape", "e")
+    tab.shows("dialog .lines", "RA: cannot tell")
+
+
+def test_confirming_an_answer_unchanged_leaves_nothing_to_undo(session):
+    learner, tab = session
+    tab.answer("1")
+    tab.answer("2")
+    tab.press("e")
+    tab.dialog.locator("button.line").nth(1).press("Enter")
+    tab.shows("#about", "Answered “room air”")
+    tab.answer("1")
+    tab.shows("#latest", "Nothing has changed")
+    tab.answer("u")
+    assert said(learner) == ["room air", "rheumatoid arthritis"]
+
+
+def test_a_long_note_is_marked_where_it_is_cut_and_opens_whole(site, visit, workspace_of):
+    note = "🙂 Opening words. " + "Filler here. " * 100 + "Now on RA."
+    tab = visit(site(workspace_of([note], {"RA": ["room air", "other"]}))[1])
+    marks = "['::before', '::after'].map((side) => getComputedStyle(note, side).content)"
+    assert ["goes on" in mark for mark in tab.page.evaluate(marks)] == [True, False]
+    assert "Opening" not in tab.text("#note")
+    tab.press("w")
+    tab.shows(".whole", note)
+    assert tab.text(".whole .mention") == "RA" and tab.is_in_view(".whole .mention")
+
+
+def test_a_cue_that_is_removed_on_saving_stays_removed(session):
+    learner, tab = session
+    tab.find("methotrexate")
+    tab.drag("methotrexate", "methotrexate")
+    tab.press("2")
+    tab.shows("dialog .lines", "rheumatoid arthritis")
+    tab.press("Enter")  # its card is open, with the highlight, while the cue is removed
+    tab.shows("#about", "Answered")
+    tab.press("p")
+    tab.click("Remove the cue methotrexate")
+    tab.shows("dialog", "no words of the notes")
+    tab.answer("Escape", "1")
+    tab.shows("dialog .lines", "room air")
+    assert cues(learner) == []
+    learner.answer(learner.search("RA", "oxygen")[0].question, "room air", [(0, 4)], who="other")
+    tab.press("Escape", "p")
+    tab.shows("dialog dd", "Sats")
+
+
+def test_a_senses_code_is_edited(session):
+    learner, tab = session
+    tab.press("a")
+    tab.click("Code of room air")
+    tab.enter("C1")
+    tab.shows("dialog .lines", "0 answers · C1")
+    assert learner.term("RA").senses[0].kb_id == "C1"

@@ -3,8 +3,10 @@
 import pytest
 
 from spacy_wsd import ActiveLearner
+from spacy_wsd.discovery.unknown import unknown_forms
 from spacy_wsd.teaching.web.address import Address
-from spacy_wsd.teaching.web.page import REQUESTS, Page
+from spacy_wsd.teaching.web.page import Page
+from spacy_wsd.teaching.web.requests import REQUESTS
 from spacy_wsd.teaching.web.server import make_app
 
 ADDRESS = Address(8123)
@@ -19,7 +21,7 @@ def learner(workspace):
 
 @pytest.fixture
 def page(learner, workspace, tmp_path):
-    return Page(learner, workspace, tmp_path / "model", "expert")
+    return Page(learner, workspace, tmp_path / "model", "expert", unknown_forms)
 
 
 @pytest.fixture
@@ -124,5 +126,30 @@ def test_patterns_read_as_words(client, learner):
     learner.add_cue(
         "RA", "room air", [{"lower": {"IN": ["on", "to"]}}, {"OP": "?"}, {"ORTH": "RA"}]
     )
-    cues = post(client, "ask", view={}).json["overview"]["terms"][0]["cues"]
+    cues = post(client, "ask", view={"term": "RA"}).json["overview"]["term"]["cues"]
     assert [cue["text"] for cue in cues] == ["temp [number]c", "on/to ([any word]) RA"]
+
+
+def test_during_an_audit_nothing_of_the_model_is_served(client, learner):
+    question = learner.ask()
+    learner.answer(question, "room air")
+    learner.audit.start(8)
+    refused = [name for name, request in REQUESTS.items() if not request.is_blind]
+    assert {"search", "propose_cues", "audit_result", "report", "highlighted"} <= set(refused)
+    for name in refused:
+        assert "stop the audit" in post(client, name).text
+    assert post(client, "show", term="RA", key=str(question.key)).status_code == 400
+    assert post(client, "undo", id="1", number=learner.history()[0].number).status_code == 400
+    assert post(client, "ask", view={"review": True}).json["card"]["is_audit"]
+
+
+def test_a_cues_hits_mark_its_words(client):
+    for pattern, words in [
+        ("OXYGEN  off", "oxygen off"),
+        ([{"LOWER": "on"}, {"TEXT": "RA"}], "on "),
+    ]:
+        hits = post(client, "preview_cue", term="RA", sense="room air", pattern=pattern).json[
+            "hits"
+        ]
+        marked = [[text for text, role in hit["parts"] if role == "match"] for hit in hits]
+        assert marked == [[words]] * 5

@@ -1,43 +1,59 @@
 """The next question, and any other that is wanted."""
 
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
+from itertools import islice
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.teaching.asking import scheduling
 from spacy_wsd.teaching.asking.models import Models
-from spacy_wsd.teaching.asking.scheduling import Progress, ranked_terms
+from spacy_wsd.teaching.asking.scheduling import Progress, Schedule
 from spacy_wsd.teaching.questions import Question
+from spacy_wsd.teaching.workspace.claims import Claimed, Claims
 from spacy_wsd.training.learner import Fit
 
 
 class Asker:
     """Chooses questions, and tells how far each term has come."""
 
-    def __init__(self, models: Models) -> None:
+    def __init__(self, models: Models, schedule: Schedule, claims: Claims) -> None:
+        self._schedule, self._claims = schedule, claims
         self._models, self._log = models, models.log
         self._asked: dict[int, str] = {}  # the term of each key, in the order of asking
         self._warming: threading.Thread | None = None
 
-    def ask(self, term: str | None = None, *, exclude: Collection[int] = ()) -> Question | None:
+    def ask(
+        self, term: str | None = None, *, exclude: Collection[int] = (), who: str | None = None
+    ) -> Question | None:
         """The next question. Until something changes, asking again gives the same one.
 
         term (str | None): The term to ask about. By default, the one where an answer is likely to
             remove the most errors, for five questions in a row.
         exclude (Collection[int]): The keys of questions that are out and not yet answered.
+        who (str | None): The expert. No mention is given that another one is looking at.
         RETURNS (Question | None): None when the pool is used up; `explain_end` tells why.
         """
         self._log.check_teachable()
-        keys = set(map(int, exclude))
-        with self._log.reading():
-            terms = [term] if term else ranked_terms(self._models, self._pending_terms(keys))
-            for name in terms:
-                if question := self._models.ready_pool(name).choose(self._log.state(name), keys):
+        keys, own = set(map(int, exclude)), Claimed()
+
+        def choose(others: Claimed) -> list[Question]:
+            own.update(
+                self._unanswered(
+                    {k: t for k, t in self._asked.items() if k in keys} if keys else {}
+                )
+            )
+            others = self._unanswered(others)
+            turns = self._schedule.turns(who or self._log.who, list(own.values()), others)
+            for name in [term] if term else turns:
+                pool = self._models.ready_pool(name)
+                if question := pool.choose(self._log.state(name), keys | others.keys()):
                     self._asked.pop(question.key, None)
                     self._asked[question.key] = name
-                    return question
-        return None
+                    return [question]
+            return []
+
+        return next(iter(self._claims.claim(who, choose, own)), None)
 
     def warm(self, term: str | None = None) -> threading.Thread:
         """Prepare a term in the background. Call it while the expert reads a question.
@@ -56,10 +72,24 @@ class Asker:
         with self._log.reading():
             return self._models.fit(term)
 
-    def progress(self) -> dict[str, Progress]:
-        """How far each term has come, and whether it is settled."""
+    def progress(self, terms: Iterable[str] | None = None) -> dict[str, Progress]:
+        """How far some terms have come, by default all, and whether each is settled."""
         with self._log.reading():
-            return {term: scheduling.progress(self._models, term) for term in self._log.states}
+            terms = self._log.states if terms is None else terms
+            return {term: scheduling.progress(self._models, term) for term in terms}
+
+    def find_terms(self, query: str = "", *, limit: int | None = None) -> list[Progress]:
+        """The terms that the notes hold, those with the most expected errors first.
+
+        query (str): Part of a term, or of the name of one of its senses.
+        """
+        with self._log.reading():
+            return self._schedule.listed(query, limit)
+
+    def count_terms(self) -> tuple[int, int]:
+        """How many terms the notes hold, and how many ambiguous ones are not yet done."""
+        with self._log.reading():
+            return self._schedule.counts()
 
     def explain_end(self, term: str | None = None) -> str:
         """Say why `ask` gave None, and what to do about it."""
@@ -80,11 +110,12 @@ class Asker:
         with self._log.reading():
             state = self._log.state(term)
             if number in state.held_out:
-                held = (Question(term, c, reason="audit") for c in state.asked() if c.key == number)
-                return next(held, None)
+                return Question(term, state.asked()[number], reason="audit")
             pool = self._models.pool(term)
             if number in pool.indices:
                 return pool.question(pool.indices[number])
+            if number in state.asked():
+                return Question(term, state.asked()[number])
             contexts = (e.data["context"] for e in self._log.by_term[term] if "context" in e.data)
             return next((Question(term, c) for c in contexts if c.key == number), None)
 
@@ -93,18 +124,15 @@ class Asker:
         if self._warming:
             self._warming.join()
 
-    def _pending_terms(self, keys: set[int]) -> list[str]:
-        asked = ((key, self._log.states[term]) for key, term in self._asked.items() if key in keys)
-        return [s.term.name for key, s in asked if key not in s.answers and key not in s.skipped]
+    def _unanswered(self, asked: Claimed) -> Claimed:
+        return {key: t for key, t in asked.items() if key not in self._log.state(t).taught}
 
     def _warm(self, term: str | None) -> None:
         # Whatever is wrong is reported when the term is asked about.
         with suppress(InputError):
             with self._log.reading():
-                terms = [term] if term else ranked_terms(self._models)
-                summaries = ((name, self._log.store.summary(name)) for name in terms)
-                terms = [name for name, known in summaries if term or not known or known.n_open]
+                terms = [term] if term else islice(self._schedule.terms({}), 2)
                 # One at a time, or the second would slow the first card down.
-                waiting = [name for name in terms[:2] if not self._models.is_ready(name)]
+                waiting = [name for name in terms if not self._models.is_ready(name)]
             if waiting:
                 self._models.warm(waiting[0])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -12,7 +12,9 @@ from spacy_wsd.teaching.asking.models import Models
 from spacy_wsd.teaching.asking.pools import LivePool
 from spacy_wsd.teaching.questions import Question
 from spacy_wsd.teaching.workspace.actions import checked_cue
+from spacy_wsd.teaching.workspace.highlights import places_of
 from spacy_wsd.teaching.workspace.state import TermState
+from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.records import Pattern
 from spacy_wsd.text.terms import MAX_PHRASE_LENGTH, Cue
 from spacy_wsd.training.cues import propose_cues
@@ -27,12 +29,14 @@ class Hit:
     """A mention that was found.
 
     sense: Its answer, if it has one.
-    match: The offsets in `question.text` of the words that were searched for.
+    is_skipped: Whether an expert could not tell its sense.
+    match: The offsets in `question.text` of the words that were searched for, or of the cue.
     """
 
     question: Question
     sense: str | None = None
     match: tuple[int, int] | None = None
+    is_skipped: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,13 +75,13 @@ class Browsing:
         with self._log.reading():
             state = self._log.state(term)
             cue = checked_cue(state, sense, pattern, self._models.pipeline)
-            return _preview(self._models.ready_pool(term), state, cue)
+            return _preview(self._models.ready_pool(term), state, cue, self._models.pipeline)
 
     def propose_cues(self, term: str, *, limit: int = 5) -> list[CuePreview]:
         """Propose words as cues. Accept one with `add_cue`, or reject it with `remove_cue`."""
         with self._log.reading():
             pool, state = self._models.ready_pool(term), self._log.state(term)
-            return _propose(pool, state, limit)
+            return _propose(pool, state, self._models.pipeline, limit)
 
 
 def _search(pool: LivePool, state: TermState, keyword: str, limit: int) -> list[Hit]:
@@ -94,18 +98,33 @@ def _search(pool: LivePool, state: TermState, keyword: str, limit: int) -> list[
         if found := [(max(context.start - e, s - context.end), s, e) for s, e in spans]:
             nearest[i] = min(found)
     indices = islice(pool.distinct(sorted(nearest, key=lambda i: nearest[i][0])), limit)
-    labels = state.labels(pool.indices)
-    return [Hit(pool.question(i), labels.get(i), nearest[i][1:]) for i in indices]
+    return [_hit(pool, state, i, nearest[i][1:]) for i in indices]
 
 
-def _preview(pool: LivePool, state: TermState, cue: Cue) -> CuePreview:
+def _hit(pool: LivePool, state: TermState, index: int, match: tuple[int, int] | None) -> Hit:
+    question = pool.question(index)
+    if answer := state.answers.get(question.key):
+        question = replace(question, seen=answer.event.number)
+    return Hit(question, answer.sense if answer else None, match, question.key in state.skipped)
+
+
+def _preview(pool: LivePool, state: TermState, cue: Cue, pipeline: PrivatePipeline) -> CuePreview:
     """Try a cue on a pool whose learner is ready."""
     assert pool.learner is not None
     distances = pool.learner.pool.cue_distances(state.term, [cue])[:, 0]
     firing = np.argsort(distances, kind="stable")[: np.isfinite(distances).sum()].tolist()
     labels = state.labels(pool.indices)
-    answered = [Hit(pool.question(i), labels[i]) for i in firing if i in labels]
-    conflicts = [hit for hit in answered if hit.sense != cue.sense]
+    answered = [i for i in firing if i in labels]
+
+    def hit(index: int) -> Hit:
+        context = pool.contexts[index]
+        places = places_of(cue.pattern, context.text, pipeline)
+        nearest = min(
+            places, key=lambda p: max(context.start - p[1], p[0] - context.end), default=None
+        )
+        return _hit(pool, state, index, nearest)
+
+    conflicts = [hit(i) for i in answered if labels[i] != cue.sense]
     examples = islice(pool.distinct(firing), _N_EXAMPLES)
     return CuePreview(
         term=pool.name,
@@ -113,16 +132,18 @@ def _preview(pool: LivePool, state: TermState, cue: Cue) -> CuePreview:
         pattern=cue.pattern,
         n_fires=len(firing),
         n_pool=len(pool.contexts),
-        hits=[Hit(pool.question(i), labels.get(i)) for i in examples],
+        hits=list(map(hit, examples)),
         n_agreeing=len(answered) - len(conflicts),
         conflicts=conflicts,
     )
 
 
-def _propose(pool: LivePool, state: TermState, limit: int) -> list[CuePreview]:
+def _propose(
+    pool: LivePool, state: TermState, pipeline: PrivatePipeline, limit: int
+) -> list[CuePreview]:
     """Words near the mentions that go with one sense, and that no answer speaks against."""
     candidates = islice(_candidates(pool, state), _MOST_TRIED)
-    previews = (_preview(pool, state, cue) for cue in candidates)
+    previews = (_preview(pool, state, cue, pipeline) for cue in candidates)
     return list(islice((each for each in previews if each.n_fires and not each.conflicts), limit))
 
 

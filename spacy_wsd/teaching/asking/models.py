@@ -105,10 +105,11 @@ class Models:
                 doubt=float(doubts.sum() / max(len(doubts), 1)),
                 change=self._recent_change(pool),
                 n_open=pool.count_open(state),
-                n_handled=len(state.answers) + len(state.skipped),
+                n_handled=len(state.taught),
                 predicted=pool.predicted(state).tobytes(),
             )
             self.log.store.put_summary(term, summary)
+            self.log.changed.append(term)
         return summary
 
     def known_summary(self, term: str) -> FitSummary | None:

@@ -82,10 +82,10 @@ class LivePool:
     def choose(self, state: TermState, exclude: Collection[int]) -> Question | None:
         """The mention to ask about next, leaving out some keys, and copies of what was asked."""
         pending = [self.contexts[self.indices[key]] for key in exclude if key in self.indices]
-        pending = [c for c in pending if c.key not in state.answers and c.key not in state.skipped]
+        pending = [c for c in pending if c.key not in state.taught]
         asked = self.asked_wordings(state) | set(map(self.wording, pending))
         fit = self.fit(state)
-        turn = len(state.answers) + len(state.skipped) + len(pending)
+        turn = len(state.taught) + len(pending)
         if fit.learner.method.seeks_unfamiliar(len(state.answers), turn):
             familiarity = fit.predict(fit.learner.pool).familiarity
             order = np.argsort(familiarity, kind="stable")[: np.sum(familiarity < 0)]
@@ -95,12 +95,22 @@ class LivePool:
         wanted, motives = fit.priorities(skipped)
         return self._first_new(np.argsort(-wanted, kind="stable"), asked, motives.__getitem__)
 
+    def unasked(
+        self, state: TermState, indices: Iterable[int], exclude: Collection[int]
+    ) -> Iterator[int]:
+        """Leave out what was asked, the mentions with some keys, and all copies."""
+        asked = self.asked_wordings(state)
+        out = {self.wording(self.contexts[self.indices[k]]) for k in exclude if k in self.indices}
+        for index in self.distinct(map(int, indices)):
+            if (each := self.wording(self.contexts[index])) not in asked and each not in out:
+                yield index
+
     def count_open(self, state: TermState) -> int:
         """How many mentions are left to ask about, copies counted once."""
         return len(self._all_wordings - self.asked_wordings(state))
 
     def asked_wordings(self, state: TermState) -> set[int]:
-        return set(map(self.wording, state.asked()))
+        return set(map(self.wording, state.asked().values()))
 
     def wording(self, context: Context) -> int:
         if context.key not in self._wordings:

@@ -1,108 +1,60 @@
 """The audit: a blind random sample, which is the only source of an accuracy."""
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
-
-import numpy as np
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+from datetime import datetime, timezone
+from typing import NamedTuple
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.teaching.asking.models import Models
-from spacy_wsd.teaching.audit.estimates import Estimate, allocate, estimate
+from spacy_wsd.teaching.audit.drawing import Drawing
+from spacy_wsd.teaching.audit.report import AuditReport, Pick, summarise
 from spacy_wsd.teaching.questions import Question, wording
-from spacy_wsd.teaching.workspace.state import Drawn, Standing, TermState
-from spacy_wsd.text.contexts import Context
-from spacy_wsd.training.learner import TermLearner
-
-_SIZE = 100
-_PER_STRATUM = 2
-_STALE = {
-    "notes": "Stale: notes were added since. Start a new audit.",
-    "teaching": "Stale: it measured the model before the latest teaching. Start a new audit.",
-}
+from spacy_wsd.teaching.workspace.claims import Claimed, Claims
+from spacy_wsd.teaching.workspace.opinions import Opinion
+from spacy_wsd.teaching.workspace.state import Drawn
 
 
-@dataclass(frozen=True)
-class AuditReport:
-    """What the latest audit shows.
+class Mistake(NamedTuple):
+    """An audited mention whose top sense is wrong. `sense` is the expert's."""
 
-    accuracy: The share of all mentions whose top sense is right, or None if it is not measured.
-    precision: For each term and sense, the share of its predictions that is right.
-    n_drawn, n_answered, n_skipped: The mentions of the audit. A skipped one counts for nothing.
-    covered: The share of all mentions whose stratum has an answer. The interval spans the rest.
-    stale: What has changed since the mentions were drawn, if anything.
-    """
+    question: Question
+    pick: Pick
+    sense: str
 
-    accuracy: Estimate | None = None
-    precision: dict[str, dict[str, Estimate]] = field(default_factory=dict)
-    n_drawn: int = 0
-    n_answered: int = 0
-    n_skipped: int = 0
-    covered: float = 0.0
-    stale: Literal["notes", "teaching"] | None = None
+
+class _Entry(NamedTuple):
+    """A drawn mention, and the answer of an audit to it or to a copy of it."""
+
+    question: Question
+    drawn: Drawn
+    opinion: Opinion | None
 
     @property
-    def n_open(self) -> int:
-        return self.n_drawn - self.n_answered - self.n_skipped
+    def pick(self) -> Pick:
+        return Pick(self.drawn.stratum, self.drawn.weight, self.drawn.predicted, self.drawn.status)
 
-    def __str__(self) -> str:
-        if self.accuracy is None:
-            return "Accuracy: not measured"
-        parts = [f"Accuracy: {self.accuracy}."]
-        if self.n_open:
-            parts.append(f"{self.n_open:,} of {self.n_drawn:,} mentions await an answer.")
-        return " ".join([*parts, _STALE[self.stale]] if self.stale else parts)
+    @property
+    def sense(self) -> str | None:
+        return self.drawn.known or (self.opinion.sense if self.opinion else None)
 
-
-class Pick(NamedTuple):
-    """How a mention was drawn: its stratum among the term's, that one's weight, its top sense."""
-
-    stratum: int
-    weight: float
-    predicted: str
-
-
-def summarise(
-    answers: Sequence[tuple[str, Pick, str | None]], n_drawn: int, weight: float
-) -> AuditReport:
-    """What some answers to an audit show.
-
-    answers: For each, the term, how it was drawn, and the sense. None is "cannot tell".
-    weight: The weight of all strata together.
-    """
-    told = [(term, pick, sense) for term, pick, sense in answers if sense]
-    counts = Counter((term, pick.stratum, pick.weight) for term, pick, _ in told)
-    by_sense = defaultdict(list)
-    for term, pick, sense in told:
-        share = pick.weight / counts[term, pick.stratum, pick.weight]
-        by_sense[term, pick.predicted].append((share, sense == pick.predicted))
-    precision: dict[str, dict] = {}
-    for (term, sense), own in sorted(by_sense.items()):
-        precision.setdefault(term, {})[sense] = estimate(own)
-    measured = math.fsum(each for _, _, each in counts)
-    return AuditReport(
-        accuracy=estimate([each for own in by_sense.values() for each in own], weight - measured),
-        precision=precision,
-        n_drawn=n_drawn,
-        n_answered=len(told),
-        n_skipped=len(answers) - len(told),
-        covered=measured / weight,
-    )
-
-
-class _Stratum(NamedTuple):
-    term: str
-    weight: float
-    indices: np.ndarray
+    @property
+    def is_open(self) -> bool:
+        return not (self.drawn.known or self.opinion)
 
 
 class Audit:
-    """Draws, asks and reports. Its questions are answered like any other, through the learner."""
+    """Draws, asks and reports. Its questions are answered like any other, through the learner.
 
-    def __init__(self, models: Models) -> None:
-        self._models, self._log = models, models.log
+    threshold: The component's, below which the pipeline abstains.
+    model_id: Gives the id of the present model.
+    """
+
+    def __init__(
+        self, models: Models, claims: Claims, threshold: float, model_id: Callable[[], str]
+    ) -> None:
+        self._models, self._log, self._claims = models, models.log, claims
+        self._threshold, self._model_id = threshold, model_id
 
     def start(
         self,
@@ -110,173 +62,145 @@ class Audit:
         *,
         seed: int | None = None,
         on_progress: Callable[[int, int], object] | None = None,
+        who: str | None = None,
     ) -> int:
-        """Draw mentions at random within each predicted sense. This replaces any earlier audit.
+        """Draw a new audit from all mentions. Earlier audits are kept, but ask no more.
 
-        They leave their pools for good, and each term is fitted again without them.
+        Unanswered mentions leave their pools for good, and their terms are fitted without them.
 
-        size (int | None): How many to draw. By default 100, or two for each predicted sense if
-            that is more. At most half of a sense's mentions are drawn, rounded up, so that some
-            are left to learn from.
+        size (int | None): How many to draw. By default two for each sense, but 100 to 200. At most
+            half of a term's mentions are drawn, rounded up, so that some are left to learn from.
         seed (int | None): Makes the draw repeatable.
         on_progress (Callable[[int, int], object] | None): Takes the steps done, and all steps.
         RETURNS (int): How many were drawn.
         """
         if size is not None and size < 1:
             raise InputError(f"An audit of {size} mentions measures nothing. Give 1 or more.")
-        with self._log.reading():
-            revisions = self._revisions()
-            steps = iter(range(1, 2 * len(revisions) + 1))
-
-            def terms() -> Iterator[str]:
-                for term in revisions:
-                    yield term
-                    if on_progress:
-                        on_progress(next(steps), 2 * len(revisions))
-
-            strata = [stratum for term in terms() for stratum in self._strata(term)]
-            picks = self._pick(strata, size, np.random.default_rng(seed))
-            draws = {term: self._draw(term, strata, picks) for term in terms()}
-        with self._log.writing(is_given=True) as writer:
-            if self._revisions() != revisions:
+        log, drawing = self._log, Drawing(self._models, self._threshold, seed)
+        with log.reading():
+            model = self._model_id()
+            drawn = drawing.draw(size, on_progress or (lambda done, total: None))
+            weight = sum(state.n_mentions for state in log.states.values())
+        with log.writing(who, is_given=True) as writer:
+            if self._model_id() != model:
                 raise InputError("Someone taught while the audit was drawn. Start it again.")
-            number = len(self._log.events) + 1
-            for term, draw in draws.items():
-                writer.add(term, "draw", audit=number, **draw)
-        return sum(map(len, picks))
+            facts = {"audit": len(log.events) + 1, "model": model, "weight": weight}
+            for term, own in drawn.items():
+                writer.add(term, "draw", drawn=[each._asdict() for each in own], **facts)
+        return sum(map(len, drawn.values()))
 
-    def ask(self, *, exclude: Collection[int] = ()) -> Question | None:
-        """The next mention of the audit, or None if there is none. A copy is not asked again.
+    def stop(self, *, who: str | None = None) -> None:
+        """Give up the rest of the latest audit. Its figures are those of the answers so far."""
+        with self._log.writing(who, is_given=True) as writer:
+            if self.report().is_under_way:
+                number = max(self._log.audits)
+                writer.add(self._log.audits[number][0].term, "stop", audit=number)
+
+    def ask(self, *, exclude: Collection[int] = (), who: str | None = None) -> Question | None:
+        """The next mention of the latest audit, or None if there is none.
+
+        A copy is not asked again, and nor is a mention that another expert is looking at. One on
+        which two experts disagree is, and the next answer settles it.
 
         exclude (Collection[int]): The keys of questions that are out and not yet answered.
         """
-        exclude = set(exclude)
-        with self._log.reading():
-            waiting = []
-            for name, state in self._log.states.items():
-                sent = {wording(d.context) for d in state.drawn if d.context.key in exclude}
-                waiting += [
-                    (drawn.turn, name, drawn.context)
-                    for drawn, answer in _outcomes(state)
-                    if answer is None and wording(drawn.context) not in sent
-                ]
-        if not waiting:
-            return None
-        _, term, context = min(waiting)
-        return Question(term, context, reason="audit")
+        kept: Claimed = {}
+
+        def choose(claimed: Claimed) -> list[Question]:
+            number, out = max(self._log.audits, default=0), set(map(int, exclude))
+            if not number or self._log.audits[number][-1].kind == "stop":
+                return []
+            waiting = [entry.question for entry in self._entries(number) if entry.is_open]
+            kept.update((q.key, q.term) for q in waiting if q.key in out)
+            sent = {_copy_of(q) for q in waiting if q.key in out or q.key in claimed}
+            return [question for question in waiting if _copy_of(question) not in sent][:1]
+
+        return next(iter(self._claims.claim(who, choose, kept)), None)
 
     def drawn(self) -> list[tuple[Question, Pick]]:
         """The mentions of the latest audit, answered or not, in the order of asking."""
         with self._log.reading():
-            found = {
-                drawn.turn: (Question(name, drawn.context, reason="audit"), _pick_of(state, drawn))
-                for name, state in self._log.states.items()
-                for drawn in state.drawn
-            }
-        return [found[turn] for turn in sorted(found)]
+            return [(entry.question, entry.pick) for entry in self._latest()]
+
+    def mistakes(self) -> list[Mistake]:
+        """The latest audit's wrong mentions, first those that the pipeline answered."""
+        with self._log.reading():
+            entries = self._latest()
+        wrong = [e for e in entries if e.sense not in (None, e.drawn.predicted)]
+        wrong.sort(key=lambda entry: (not entry.pick.is_answered, entry.question.term))
+        return [Mistake(entry.question, entry.pick, entry.sense or "") for entry in wrong]
 
     @property
     def weight(self) -> float:
         """How many mentions of the notes the latest audit stands for."""
         with self._log.reading():
-            states = self._log.states.values()
-            return math.fsum(weight for state in states for weight in _weights(state))
+            return self._weight(max(self._log.audits)) if self._log.audits else 0.0
 
     def report(self) -> AuditReport:
-        """The accuracy and the precision of each sense, as far as they are measured."""
+        """What the latest audit shows, as far as it is answered."""
         with self._log.reading():
-            states = self._log.states.values()
-            if not any(state.draw for state in states):
-                return AuditReport()
-            answers = [
-                (state.term.name, _pick_of(state, drawn), answer.sense)
-                for state in states
-                for drawn, answer in _outcomes(state)
-                if answer
-            ]
-            report = summarise(answers, sum(len(state.drawn) for state in states), self.weight)
-            changes = {kind for s in states for kind in (s.since_draw if s.draw else ["notes"])}
-        return replace(
-            report, stale="notes" if "notes" in changes else "teaching" if changes else None
-        )
+            return self._report(max(self._log.audits)) if self._log.audits else AuditReport()
 
-    def _revisions(self) -> dict[str, tuple[int, int]]:
-        return {name: state.revision for name, state in self._log.states.items()}
+    def reports(self) -> list[AuditReport]:
+        """What every audit shows, the oldest first."""
+        with self._log.reading():
+            return list(map(self._report, self._log.audits))
 
-    def _strata(self, term: str) -> Iterator[_Stratum]:
-        """A term's unanswered mentions by predicted sense, and how many each sense stands for."""
-        state, pool = self._log.state(term), self._models.pool(term)
-        frame = np.array(
-            [i for key, i in pool.indices.items() if key not in state.answers], np.intp
-        )
-        if not len(frame):
-            return
-        if self._models.saved:
-            predicted = self._predict(term, [], pool.contexts)[frame]
-        else:
-            predicted = np.frombuffer(self._models.summary(term).predicted, np.uint8)[frame]
-        n_mentions = max(state.n_mentions - len(state.answers), len(frame))
-        for sense in np.unique(predicted):
-            indices = frame[predicted == sense]
-            yield _Stratum(term, n_mentions * len(indices) / len(frame), indices)
-
-    def _pick(
-        self, strata: list[_Stratum], size: int | None, random: np.random.Generator
-    ) -> list[list[tuple[int, int]]]:
-        """For each stratum, the index and the turn of the mentions that are drawn from it."""
-        if not strata:
-            raise InputError("No unanswered mention is left to audit. Add notes first.")
-        sizes = [len(stratum.indices) for stratum in strata]
-        limits = sizes if self._models.saved else [(n + 1) // 2 for n in sizes]
-        size = size or max(_SIZE, _PER_STRATUM * len(strata))
-        counts = allocate([stratum.weight for stratum in strata], limits, size)
-        # Every stratum comes early, so that half an audit is of use. Beyond that, order is chance.
-        order = [(j > 0, random.random(), h) for h, n in enumerate(counts) for j in range(n)]
-        shuffled = [iter(random.permutation(stratum.indices).tolist()) for stratum in strata]
-        picks: list[list[tuple[int, int]]] = [[] for _ in strata]
-        for turn, (_, _, h) in enumerate(sorted(order)):
-            picks[h].append((next(shuffled[h]), turn))
-        return picks
-
-    def _draw(self, term: str, strata: list[_Stratum], picks: list[list[tuple[int, int]]]) -> dict:
-        own = [h for h, stratum in enumerate(strata) if stratum.term == term]
-        places = [(h, *pick) for h, place in enumerate(own) for pick in picks[place]]
-        drawn = []
-        if places:
-            pool = self._models.pool(term)
-            contexts = [pool.contexts[index] for _, index, _ in places]
-            keys = {context.key for context in contexts}
-            rest = [context for context in pool.contexts if context.key not in keys]
-            names = self._log.state(term).term.sense_names
-            senses = self._predict(term, rest, contexts).tolist()
-            for context, (stratum, _, turn), sense in zip(contexts, places, senses, strict=True):
-                drawn.append(Drawn(context, stratum, names[sense], turn)._asdict())
-        return {"strata": [strata[h].weight for h in own], "drawn": drawn}
-
-    def _predict(self, term: str, pool: list[Context], contexts: list[Context]) -> np.ndarray:
-        """The top senses that the saved pipeline gives, or one that is fitted to this pool."""
-        models, state = self._models, self._log.state(term)
-        if models.saved:
-            return models.saved.predict(term, contexts, models.pipeline).probabilities.argmax(
-                axis=1
+    def is_taking_part(self, who: str) -> bool:
+        """Whether an expert started the latest audit, or has answered in it."""
+        with self._log.reading():
+            if not (number := max(self._log.audits, default=0)):
+                return False
+            return who == self._log.audits[number][0].who or any(
+                (event.kind, event.who) == ("audit", who) for event in self._log.events[number:]
             )
-        labels = state.labels({context.key: i for i, context in enumerate(pool)})
-        folded = TermLearner(pool, models.site).fold(state.term, labels)
-        prediction = models.site.read(contexts).predict(folded.table, folded.term)
-        return prediction.probabilities.argmax(axis=1)
+
+    def _report(self, number: int) -> AuditReport:
+        log, events, entries = self._log, self._log.audits[number], self._entries(number)
+        answers = [(e.question.term, e.pick, e.sense) for e in entries if not e.is_open]
+        report = summarise(answers, len(entries), self._weight(number))
+        is_left = events[-1].kind == "stop" or number < max(log.audits)
+        return replace(
+            report,
+            n_known=sum(bool(entry.drawn.known) for entry in entries),
+            stale="notes"
+            if log.last_notes > number
+            else "teaching"
+            if log.last_taught > number
+            else None,
+            is_stopped=is_left and report.n_open > 0,
+            at=datetime.fromtimestamp(events[0].at, timezone.utc),
+            experts=tuple(sorted({who for entry in entries for who in self._experts(entry)})),
+            model=events[0].data.get("model"),
+        )
+
+    def _experts(self, entry: _Entry) -> Iterator[str]:
+        state = self._log.states[entry.question.term]
+        opinions = state.taught if entry.drawn.known else state.audited
+        return (opinion.event.who for opinion in opinions.of(entry.question.key))
+
+    def _weight(self, number: int) -> float:
+        draws = [event.data for event in self._log.audits[number] if event.kind == "draw"]
+        return draws[0].get("weight") or sum(sum(draw["strata"]) for draw in draws)
+
+    def _latest(self) -> list[_Entry]:
+        return self._entries(max(self._log.audits)) if self._log.audits else []
+
+    def _entries(self, number: int) -> list[_Entry]:
+        """An audit's mentions, in the order of asking."""
+        entries = []
+        for term in {event.term for event in self._log.audits[number]}:
+            state = self._log.states[term]
+            told = (*state.audited.skipped.values(), *state.audited.answers.values())
+            shared = {wording(opinion.context): opinion for opinion in told}
+            for drawn in state.drawn[number]:
+                context, is_disputed = drawn.context, drawn.context.key in state.audited.disputed
+                seen = len(self._log.events) if is_disputed else 0
+                opinion = state.audited.standing(context.key) or shared.get(wording(context))
+                question = Question(term, context, reason="audit", seen=seen)
+                entries.append(_Entry(question, drawn, None if is_disputed else opinion))
+        return sorted(entries, key=lambda entry: entry.drawn.turn)
 
 
-def _weights(state: TermState) -> list[float]:
-    return state.draw.data["strata"] if state.draw else []
-
-
-def _pick_of(state: TermState, drawn: Drawn) -> Pick:
-    return Pick(drawn.stratum, _weights(state)[drawn.stratum], drawn.predicted)
-
-
-def _outcomes(state: TermState) -> Iterator[tuple[Drawn, Standing | None]]:
-    """Each mention of a term's audit, with its own answer or that of a copy."""
-    own = [(drawn, state.audited.get(drawn.context.key)) for drawn in state.drawn]
-    shared = {wording(drawn.context): answer for drawn, answer in own if answer}
-    for drawn, answer in own:
-        yield drawn, answer or shared.get(wording(drawn.context))
+def _copy_of(question: Question) -> tuple[str, int]:
+    return question.term, wording(question.context)

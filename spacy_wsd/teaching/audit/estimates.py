@@ -1,15 +1,13 @@
-"""The arithmetic of the audit: how to spread a sample over strata, and what it then shows."""
+"""The arithmetic of the audit: how to spread a sample, and what it then shows."""
 
-import heapq
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_Z = 1.959964  # for 95%
+import numpy as np
+from numpy.typing import NDArray
 
-#: A stratum's draws grow as this power of its weight. 1 would suit the pooled accuracy alone, and
-#: 0 the precision of each sense alone.
-_POWER = 0.75
+_Z = 1.959964  # for 95%
 
 
 class Estimate(NamedTuple):
@@ -24,17 +22,21 @@ class Estimate(NamedTuple):
         return f"{self.value:.0%} (95% interval {self.low:.0%} to {self.high:.0%}, n = {self.n})"
 
 
-def allocate(weights: Sequence[float], limits: Sequence[int], size: int) -> list[int]:
-    """How many to draw from each stratum: first one from each, the heaviest first, then more."""
-    counts = [0] * len(weights)
-    queue = [(0, -weight, i) for i, weight in enumerate(weights) if limits[i]]
-    heapq.heapify(queue)
-    for _ in range(min(size, sum(limits))):
-        i = heapq.heappop(queue)[2]
-        counts[i] += 1
-        if counts[i] < limits[i]:
-            heapq.heappush(queue, (1, -(weights[i] ** _POWER) / (counts[i] + 0.5), i))
+def expected_counts(sizes: NDArray, limits: NDArray, total: int) -> NDArray[np.float64]:
+    """Share out a total in proportion to some sizes, giving none more than its limit."""
+    counts, is_full = limits.astype(float), limits <= 0
+    while not is_full.all():
+        shares = sizes * (total - limits[is_full].sum()) / sizes[~is_full].sum()
+        if not (is_over := ~is_full & (shares >= limits)).any():
+            return np.where(is_full, counts, shares)
+        is_full |= is_over
     return counts
+
+
+def systematic(expected: NDArray, random: np.random.Generator) -> NDArray[np.intp]:
+    """Round each count up or down at random, keeping its mean and the sum of any run of them."""
+    reached = np.floor(np.cumsum(expected).round(9) + random.random())
+    return np.diff(reached, prepend=0).astype(np.intp)
 
 
 def estimate(outcomes: Sequence[tuple[float, bool]], unmeasured: float = 0.0) -> Estimate | None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.prodigy import Answer, is_answer
-from spacy_wsd.teaching.audit.audit import AuditReport, Pick, summarise
+from spacy_wsd.teaching.audit.report import AuditReport, Pick, summarise
 from spacy_wsd.teaching.learner import ActiveLearner
 from spacy_wsd.teaching.prodigy.cards import Card, last_answers, make_card
 from spacy_wsd.teaching.questions import Question, wording

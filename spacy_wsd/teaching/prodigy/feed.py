@@ -1,5 +1,6 @@
 """A learner behind Prodigy, which fetches ahead and sends answers late, twice or never."""
 
+import sys
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -63,7 +64,8 @@ class Feed:
         with self._lock:
             answer = self._answers.add(answer)
             try:
-                question = Question.from_dict(answer.card["question"])
+                # The dataset's answers are weighed already, so this one corrects any other.
+                question = replace(Question.from_dict(answer.card["question"]), seen=sys.maxsize)
                 question = replace(question, reason="audit") if answer.is_audit else question
                 if answer.label:
                     self._learner.answer(question, answer.label, answer.highlights, who=answer.who)

@@ -8,6 +8,8 @@ from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from spacy_wsd.errors import InputError
 from spacy_wsd.teaching.workspace.file import Workspace
 
@@ -61,4 +63,6 @@ def _last_address(path: Path, who: str) -> Address | None:
         return None
     with closing(Workspace.open(path)) as workspace:
         stored = workspace.get(f"address {who}")
-    return Address(**json.loads(stored)) if stored else None
+    with suppress(ValueError):  # none yet, or damaged: a new one will do
+        return TypeAdapter(Address).validate_json(stored)
+    return None

@@ -1,38 +1,32 @@
 """What the page can ask of a learner. Each request takes JSON values, and returns them."""
 
 import hashlib
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
-
-from pydantic import BaseModel, Field, validate_call
 
 from spacy_wsd.errors import InputError
+from spacy_wsd.teaching.asking.review import Line
+from spacy_wsd.teaching.audit.facts import as_html
 from spacy_wsd.teaching.learner import ActiveLearner
 from spacy_wsd.teaching.questions import Question
 from spacy_wsd.teaching.web import shapes
+from spacy_wsd.teaching.web.panel import N_LISTED, Panel
+from spacy_wsd.teaching.web.requests import REQUESTS, Count, Id, View, blind_request, request
 from spacy_wsd.teaching.web.shapes import Json
-from spacy_wsd.teaching.workspace.actions import Action
+from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.records import Pattern
+from spacy_wsd.text.terms import Lexicon
 
-#: The methods of `Page` that a browser may call, by name. They check their arguments' types.
-REQUESTS: dict[str, Callable[..., Json]] = {}
+#: Given notes with their sources, and the known terms, gives other short forms, the commonest
+#: first. Each comes with its number of mentions and a few of those.
+FindUnknown = Callable[
+    [Sequence[tuple[str, int]], Lexicon], Sequence[tuple[str, int, list[Context]]]
+]
 
-_Method = TypeVar("_Method", bound=Callable[..., Json])
-_Count = Annotated[int, Field(ge=1, le=100_000)]
-_Id = Annotated[str, Field(min_length=1, max_length=100)]
-
-
-def _request(method: _Method) -> _Method:
-    REQUESTS[method.__name__] = validate_call(method)
-    return method
-
-
-class View(BaseModel):
-    """What a tab is working on: the audit, one term, or whichever term needs answers most."""
-
-    audit: bool = False
-    term: str | None = None
+_BLIND = "Finish or stop the audit first. Until then, nothing of the model is shown."
+_FINAL = "This audit's result has been shown, so its answers are final."
 
 
 class Page:
@@ -41,14 +35,29 @@ class Page:
     A reply has `overview` if the side panel may have changed, and `card` if the question has.
     """
 
-    def __init__(self, learner: ActiveLearner, workspace: Path, output: Path, who: str) -> None:
+    def __init__(
+        self,
+        learner: ActiveLearner,
+        workspace: Path,
+        output: Path,
+        who: str,
+        find_unknown: FindUnknown,
+    ) -> None:
         self.learner = learner
         self._who = who
         self._output = output
         self._workspace = workspace.resolve()
+        self._find_unknown = find_unknown
+        self._panel = Panel(learner, who)
         self._drawn: float | None = None
 
-    @_request
+    def handle(self, name: str, arguments: Json) -> Json:
+        """Carry out one of `REQUESTS`."""
+        if not REQUESTS[name].is_blind and self._panel.is_blind():
+            raise InputError(_BLIND)
+        return REQUESTS[name].method(self, **arguments)
+
+    @blind_request
     def ping(self) -> Json:
         """Who is teaching what, and how far an audit is drawn. This never waits for the learner."""
         return {
@@ -60,119 +69,180 @@ class Page:
             "drawn": self._drawn,
         }
 
-    @_request
-    def first_view(self) -> Json:
-        """What a new tab works on. An audit that is under way goes on, since teaching spoils it."""
-        report = self.learner.audit.report()
-        is_under_way = report.n_open > 0 and not report.stale
-        return View(audit=is_under_way or self.learner.audits_only).model_dump()
-
-    @_request
+    @blind_request
     def ask(self, view: View) -> Json:
-        """The next card or, if there is none, the reason."""
-        if view.audit:
-            return self._showing(self.learner.audit.ask())
-        if question := self.learner.ask(view.term):
+        """The next card or screen or, if there is none, the reason. An audit goes on first."""
+        learner = self.learner
+        if view.audit or learner.audits_only or self._panel.is_blind():
+            return self._showing(learner.audit.ask(), View(audit=True)) | {"is_audit": True}
+        if view.review and (lines := learner.review.screen(view.term, size=view.n_lines)):
+            term = lines[0].question.term
+            screen = {"term": term, "lines": list(map(shapes.line, lines))}
+            return {"card": None, "screen": screen, **self._panel.overview(term)}
+        if not view.review and (question := learner.ask(view.term)):
             return self._showing(question)
-        return self._showing(None) | {"end": self.learner.explain_end(view.term)}
+        return self._showing(None, view) | {"end": learner.explain_end(view.term)}
 
-    @_request
+    @blind_request
     def show(self, term: str, key: str) -> Json:
         """The card of a mention that the expert chose."""
-        return self._showing(self._question(term, key))
+        question = self._question(term, key)
+        self._check_open(question.is_audit)
+        return self._showing(question)
 
-    @_request
+    @blind_request
+    def whole_note(self, term: str, key: str) -> Json:
+        return shapes.excerpt(self.learner.whole_note(self._question(term, key)))
+
+    @blind_request
     def answer(
         self,
-        id: _Id,
+        id: Id,
         view: View,
         term: str,
         key: str,
         sense: str | None,
         highlights: list[tuple[int, int]],
         replaces: int | None,
+        age: float = 0,
     ) -> Json:
         """Answer a card, or with no sense skip it, and give the next.
 
-        replaces: The number of the answer that the card showed. Any other came from elsewhere.
+        replaces: The card's `seen`. Any later answer came from elsewhere.
+        age: How many seconds ago it was given. It gives way to what the expert has said since.
         """
-        question = self._question(term, key)
-        earlier = self.learner.answer_to(question)
-        if sense is None:
-            self.learner.skip(question, id=id)
-        else:
-            self.learner.answer(question, sense, highlights, id=id)
-        now = self.learner.answer_to(question)
+        question = self._question(term, key, seen=replaces or 0)
+        before = self.learner.opinions(question)
+        own = next((each for each in before if each.who == self._who and not each.is_given), None)
+        is_late = bool(
+            own and own.number > question.seen and own.at.timestamp() > time.time() - age
+        )
+        is_final = question.is_audit and not self.learner.audit.report().is_under_way
+        if not (is_late or is_final):
+            if sense is None:
+                self.learner.skip(question, id=id)
+            else:
+                self.learner.answer(question, sense, highlights, id=id)
+        now = self.learner.opinions(question)
         reply = self.ask(view)
-        if earlier and now and earlier.number != replaces and earlier.sense != now.sense:
-            reply["overruled"] = shapes.action(earlier)
+        if [each.number for each in now] == [each.number for each in before]:
+            # A request that is sent again finds its own answer, which its card had not shown.
+            if not (own and own.sense == sense and own.number > question.seen):
+                reply["unchanged"] = "late" if is_late else "final" if is_final else "same"
+        elif own and own.number > question.seen and own.sense != sense:
+            reply["overruled"] = shapes.action(own)
+        elif sense and (
+            others := [each for each in now if each.sense not in (None, now[-1].sense)]
+        ):
+            reply["disputed"] = shapes.action(others[-1])
         return reply
 
-    @_request
-    def undo(self, id: _Id, number: int) -> Json:
-        """Take back one action. If it was an answer, its card returns."""
+    @blind_request
+    def confirm(
+        self,
+        id: Id,
+        view: View,
+        term: str,
+        lines: list[tuple[str, str, str | None]],
+        age: float = 0,
+    ) -> Json:
+        """Answer a screen, and give the next. Each line is a key, its prediction and its sense."""
+        self.learner.review.confirm(
+            ((Line(self._question(term, key), [shown], 0), sense) for key, shown, sense in lines),
+            id=id,
+        )
+        return self.ask(view)
+
+    @blind_request
+    def undo(self, id: Id, number: int, view: View | None = None, age: float = 0) -> Json:
+        """Take back one action. If it was an answer or a screen, that returns."""
+        if target := self.learner.action(number):
+            self._check_open(target.kind == "audit")
         undone = self.learner.undo(number, id=id)
-        reply = self._showing(undone.question) if undone and undone.question else self._overview()
+        if undone and undone.kind == "review":
+            reply = self.ask(
+                (view or View()).model_copy(update={"review": True, "term": undone.term})
+            )
+        elif undone and undone.question:
+            reply = self._showing(undone.question)
+        else:
+            reply = self._panel.overview(undone.term if undone else None)
         return reply | {"undone": undone and shapes.action(undone)}
 
-    @_request
-    def history(self, term: str | None, limit: _Count) -> Json:
-        """The answers that stand and the other actions, the latest first."""
-        done, standing = self.learner.history(term), dict[int, Action]()
-        for name in [term] if term else [each.name for each in self.learner.lexicon]:
-            standing |= {answer.number: answer for answer in self.learner.answers(name)}
-        for each in done:
-            if each.question is None:
-                standing[each.number] = each
-            elif each.kind == "audit" and (answer := self.learner.answer_to(each.question)):
-                standing[answer.number] = answer
-        undoable = {each.number for each in done}
-        actions = [
-            shapes.action(standing[number]) | {"can_undo": number in undoable}
-            for number in sorted(standing, reverse=True)[:limit]
-        ]
+    @blind_request
+    def history(self, term: str | None, limit: Count) -> Json:
+        """The actions that stand, the latest first. During an audit, the expert's own answers."""
+        if self._panel.is_blind():
+            standing = self.learner.standing(who=self._who, limit=limit + 1)
+            standing = [each for each in standing if each.kind == "audit"]
+        else:
+            standing = self.learner.standing(term, limit=limit + 1)
+        actions = list(map(shapes.action, standing[:limit]))
         return {"actions": actions, "has_more": len(standing) > limit}
 
-    @_request
-    def search(self, term: str, keyword: str, limit: _Count) -> Json:
+    @request
+    def disputes(self) -> Json:
+        return {"disputes": [list(map(shapes.action, each)) for each in self.learner.disputes()]}
+
+    @request
+    def find_terms(self, query: str) -> Json:
+        return {"terms": list(map(shapes.term_row, self.learner.find_terms(query, limit=N_LISTED)))}
+
+    @request
+    def unknown_forms(self) -> Json:
+        found = self._find_unknown(self.learner.kept_notes(), self.learner.lexicon)
+        return {"forms": [shapes.unknown_form(*each) for each in found[:N_LISTED]]}
+
+    @request
+    def add_term(self, term: str, sense: str) -> Json:
+        self.learner.add_senses([{"term": term, "sense": sense}])
+        return self._panel.overview()
+
+    @request
+    def search(self, term: str, keyword: str, limit: Count) -> Json:
         hits = self.learner.search(term, keyword, limit=limit + 1)
         return {"hits": list(map(shapes.hit, hits[:limit])), "has_more": len(hits) > limit}
 
-    @_request
+    @request
     def add_sense(self, term: str, sense: str, kb_id: str) -> Json:
         self.learner.add_sense(term, sense, kb_id)
-        return self._overview()
+        return self._panel.overview(term)
 
-    @_request
+    @request
     def rename_sense(self, term: str, sense: str, name: str) -> Json:
         self.learner.rename_sense(term, sense, name)
-        return self._overview()
+        return self._panel.overview(term) | {"renamed": [sense, name]}
 
-    @_request
+    @request
+    def set_kb_id(self, term: str, sense: str, kb_id: str) -> Json:
+        self.learner.set_kb_id(term, sense, kb_id)
+        return self._panel.overview(term)
+
+    @request
     def merge_senses(self, term: str, sense: str, into: str) -> Json:
         self.learner.merge_senses(term, sense, into)
-        return self._overview()
+        return self._panel.overview(term) | {"renamed": [sense, into]}
 
-    @_request
+    @request
     def preview_cue(self, term: str, sense: str, pattern: Pattern) -> Json:
         return shapes.preview(self.learner.preview_cue(term, sense, pattern))
 
-    @_request
+    @request
     def propose_cues(self, term: str) -> Json:
         return {"proposals": list(map(shapes.preview, self.learner.propose_cues(term, limit=4)))}
 
-    @_request
+    @request
     def add_cue(self, term: str, sense: str, pattern: Pattern) -> Json:
         self.learner.add_cue(term, sense, pattern)
-        return self._overview()
+        return self._panel.overview(term)
 
-    @_request
+    @request
     def remove_cue(self, term: str, sense: str, pattern: Pattern) -> Json:
         self.learner.remove_cue(term, sense, pattern)
-        return self._overview()
+        return self._panel.overview(term)
 
-    @_request
-    def start_audit(self, size: _Count | None) -> Json:
+    @request
+    def start_audit(self, size: Count | None) -> Json:
         """Draw an audit, and give its first card. Meanwhile `ping` tells how far that has come."""
 
         def note(done: int, total: int) -> None:
@@ -184,29 +254,56 @@ class Page:
             self._drawn = None
         return self.ask(View(audit=True))
 
-    @_request
+    @blind_request
+    def stop_audit(self) -> Json:
+        self.learner.audit.stop()
+        return self.ask(View(audit=True))
+
+    @request
+    def audit_result(self) -> Json:
+        """Every audit, and the latest one's wrong mentions."""
+        reports = self.learner.audit.reports()
+        is_hidden = not reports or reports[-1].is_under_way
+        return {
+            "audits": [shapes.audit(each, in_full=each is reports[-1]) for each in reports],
+            "mistakes": []
+            if is_hidden
+            else list(map(shapes.mistake, self.learner.audit.mistakes())),
+        }
+
+    @request
+    def report(self) -> Json:
+        """The page for a reviewer."""
+        return {"html": as_html(self.learner.facts())}
+
+    @request
+    def highlighted(self) -> Json:
+        """The cues that are words of a note, by term."""
+        cues = {t.name: [c for c in t.cues if c.from_highlight] for t in self.learner.lexicon}
+        return {"cues": [[term, list(map(shapes.cue, own))] for term, own in cues.items() if own]}
+
+    @request
     def save(self) -> Json:
         """Save the pipeline. The page has no say in where."""
         if self.learner.audits_only:
             raise InputError("This workspace audits a pipeline that is saved already.")
         self.learner.save(self._output)
-        return self._overview()
+        return self._panel.overview()
 
-    def _question(self, term: str, key: str) -> Question:
+    def _question(self, term: str, key: str, seen: int = 0) -> Question:
         if question := self.learner.question_for(term, key):
-            return question
+            return replace(question, seen=seen)
         raise InputError("New notes have taken this mention's place. Reload the page.")
 
-    def _showing(self, question: Question | None) -> Json:
-        card = question and shapes.card(question, self.learner.answer_to(question))
-        return {"card": card, **self._overview()}
+    def _check_open(self, is_audit: bool) -> None:
+        """Refuse to go back to an answer at a time when that would bias the audit."""
+        if is_audit and not self.learner.audit.report().is_under_way:
+            raise InputError(_FINAL)
+        if not is_audit and self._panel.is_blind():
+            raise InputError(_BLIND)
 
-    def _overview(self) -> Json:
-        lexicon, progress = self.learner.lexicon, self.learner.progress()
-        latest = self.learner.history(who=self._who, limit=1)
-        overview: dict[str, Any] = {
-            "terms": [shapes.term(term, progress[term.name]) for term in lexicon],
-            "audit": shapes.audit(self.learner.audit.report()),
-            "latest": shapes.action(latest[0]) if latest else None,
-        }
-        return {"overview": overview}
+    def _showing(self, question: Question | None, view: View | None = None) -> Json:
+        if question is None:
+            return {"card": None, **self._panel.overview(view.term if view else None)}
+        card = shapes.card(question, self.learner.opinions(question), self._who)
+        return {"card": card, **self._panel.overview(question.term, is_audit=question.is_audit)}

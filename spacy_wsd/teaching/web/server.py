@@ -15,7 +15,8 @@ from werkzeug.exceptions import HTTPException
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.teaching.web.address import LOOPBACK, Address
-from spacy_wsd.teaching.web.page import REQUESTS, Page
+from spacy_wsd.teaching.web.page import Page
+from spacy_wsd.teaching.web.requests import REQUESTS
 
 _LARGEST_REQUEST = 1 << 20
 _HEADERS = {
@@ -91,9 +92,9 @@ def make_app(page: Page, address: Address, ticket: str | None = None) -> Flask:
             abort(404)
         if not isinstance(arguments := request.get_json(), dict):
             abort(400)
-        reply = REQUESTS[name](page, **arguments)
+        reply = page.handle(name, arguments)
         response = jsonify(reply)
-        if reply.get("card") and not reply["card"]["is_audit"]:
+        if reply.get("screen") or (reply.get("card") and not reply["card"]["is_audit"]):
             response.call_on_close(page.learner.warm)
         return response
 

@@ -63,16 +63,19 @@ def _unsaveable_part(nlp: Language, scratch: Path) -> str:
 
 
 def get_base(workspace: Workspace) -> Language:
-    zipped = io.BytesIO(workspace.get("pipeline"))
-    try:
-        with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(zipped) as archive:
-            archive.extractall(folder)
+    with tempfile.TemporaryDirectory() as folder:
+        with workspace.decoding("its base pipeline"):
+            archive = zipfile.ZipFile(io.BytesIO(workspace.get("pipeline")))
+            for name in archive.namelist():
+                archive.read(name)  # which checks its sum, so what fails below is no damage
+        archive.extractall(folder)
+        try:
             return spacy.load(folder)
-    except InputError:
-        raise
-    except (ValueError, ImportError, zipfile.BadZipFile) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"{workspace.path}: cannot open the workspace's base pipeline. Install or import what "
-            f"its components need. The cause: {cause}"
-        ) from None
+        except InputError:
+            raise
+        except (ValueError, ImportError, OSError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise InputError(
+                f"{workspace.path}: cannot open the workspace's base pipeline. Install or import "
+                f"what its components need. The cause: {cause}"
+            ) from None

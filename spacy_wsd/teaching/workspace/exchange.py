@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from datetime import datetime, timezone
 from typing import Any, NamedTuple
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.teaching.questions import Question
-from spacy_wsd.teaching.workspace.actions import Action, write_answer
+from spacy_wsd.teaching.workspace.actions import write_answer
 from spacy_wsd.teaching.workspace.log import Log
-from spacy_wsd.teaching.workspace.state import Standing, TermState
+from spacy_wsd.teaching.workspace.opinions import Opinion
+from spacy_wsd.teaching.workspace.state import TermState
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.finder import MentionFinder, place_of
 from spacy_wsd.text.private import PrivatePipeline
@@ -48,22 +50,34 @@ class Exports:
 
 
 def answer_records(state: TermState) -> Iterator[dict[str, Any]]:
-    """One record for each answer, whose text is the mention's context."""
-    taught = (answer for key, answer in state.answers.items() if key not in state.held_out)
-    for answer in (*taught, *state.audited.values()):
-        if answer.sense is None:
-            continue
-        context, action = answer.context, Action.of(answer.event)
-        span: dict[str, Any] = {"start": context.start, "end": context.end}
-        span |= {"term": state.term.name, "label": answer.sense}
-        if highlights := _live_highlights(state, answer):
-            span["highlights"] = highlights
-        if action.kind == "audit":
-            span["audit"] = True
-        span |= {"who": action.who, "at": action.at.isoformat(timespec="seconds")}
-        record = {"id": _note_id(context), "patient": context.patient}
-        record = {key: value for key, value in record.items() if value is not None}
-        yield {**record, "text": context.text, "spans": [span]}
+    """One record for each answered mention. One in dispute has its answers, and no label."""
+    for opinions in (state.taught, state.audited):
+        for key in (*opinions.answers, *opinions.disputed):
+            if opinions is state.audited or key not in state.audited.answers:
+                told = [opinion for opinion in opinions.of(key) if opinion.sense]
+                yield _record(state, told, is_audit=key in state.held_out)
+
+
+def _record(state: TermState, opinions: list[Opinion], *, is_audit: bool) -> dict[str, Any]:
+    context = opinions[-1].context
+    span: dict[str, Any] = {"start": context.start, "end": context.end, "term": state.term.name}
+    if len({opinion.sense for opinion in opinions}) > 1:
+        span["disputed"] = list(map(_signed, opinions))
+    else:
+        span |= _signed(opinions[-1])
+        if marked := sorted({each for o in opinions for each in state.live_highlights(o)}):
+            span["highlights"] = [{"start": start, "end": end} for start, end in marked]
+    if is_audit:
+        span["audit"] = True
+    span |= {"note_start": context.offset + context.start, "note_end": context.offset + context.end}
+    record = {"id": _note_id(context), "patient": context.patient}
+    record = {key: value for key, value in record.items() if value is not None}
+    return {**record, "text": context.text, "offset": context.offset, "spans": [span]}
+
+
+def _signed(opinion: Opinion) -> dict[str, Any]:
+    at = datetime.fromtimestamp(opinion.event.at, timezone.utc).isoformat(timespec="seconds")
+    return {"label": opinion.sense, "who": opinion.event.who, "at": at}
 
 
 def sense_rows(state: TermState) -> Iterator[SenseRow]:
@@ -83,12 +97,7 @@ def sense_rows(state: TermState) -> Iterator[SenseRow]:
 
 def cue_rows(state: TermState) -> Iterator[CueRow]:
     """The cues, less those that the highlights of the exported answers bring."""
-    highlighted = [
-        (answer.sense, pattern)
-        for answer in state.answers.values()
-        if answer.sense
-        for pattern in answer.event.data["patterns"]
-    ]
+    highlighted = [(cue.sense, cue.pattern) for cue in state.highlighted()]
     for cue in state.term.cues:
         if not (cue.from_highlight and any(state.same_cue(cue, *each) for each in highlighted)):
             yield {"term": state.term.name, "label": cue.sense, "pattern": cue.pattern}
@@ -106,7 +115,8 @@ def import_answers(
             state = log.state(term)
             for context, (record, span, offset) in _own_contexts(log, state, spans).items():
                 where, is_audit = place_of(record, span), span.get("audit", False)
-                if earlier := state.audited.get(context.key) or state.answers.get(context.key):
+                said = [*state.audited.of(context.key), *state.taught.of(context.key)]
+                if earlier := next((opinion for opinion in said if opinion.sense), None):
                     label = span["label"]
                     is_same = earlier.sense in (label, is_audit or state.find_sense(label, where))
                     known, conflicting = known + is_same, conflicting + (not is_same)
@@ -170,7 +180,7 @@ def _own_contexts(
 
     by_id: dict[tuple, Context] = {}
     by_patient: dict[tuple, Context] = {}
-    for own in (*log.store.pool(state.term.name).contexts, *state.asked()):
+    for own in (*log.store.pool(state.term.name).contexts, *state.asked().values()):
         by_patient[place(own), own.patient] = own
         for note_id in (own.note_id, _note_id(own)):
             by_id[place(own), note_id] = own
@@ -184,14 +194,3 @@ def _own_contexts(
 def _note_id(context: Context) -> str:
     """Without an id, two contexts of one note would pass for two notes that share a rare word."""
     return context.note_id or f"note-{context.source:x}"
-
-
-def _live_highlights(state: TermState, answer: Standing) -> list[dict[str, int]]:
-    data = answer.event.data
-    return [
-        {"start": start, "end": end}
-        for (start, end), pattern in zip(
-            data.get("highlights", []), data.get("patterns", []), strict=True
-        )
-        if answer.sense and not state.is_removed(answer.sense, pattern)
-    ]

@@ -5,27 +5,37 @@ import os
 import sqlite3
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field, TypeAdapter
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.atomic import atomic_path
 from spacy_wsd.teaching.questions import context_from_dict, context_to_dict
-from spacy_wsd.teaching.workspace.events import Event
+from spacy_wsd.teaching.workspace.events import DamageError, Event, Kind
 from spacy_wsd.teaching.workspace.store import FitSummary
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.terms import Term
 from spacy_wsd.training.background import Background
 from spacy_wsd.training.sample import Pool, Sample, SampledNote
 
-FORMAT_VERSION = 1
+#: Format 2 has more kinds of event. A file of format 1 becomes one when an event is added.
+FORMAT_VERSION = 2
 
 _APPLICATION_ID = b"sWSD"
 _PIECE_SIZE = 1 << 22
 _PATIENCE = 120  # seconds to wait for another process's write
+_HEAD = TypeAdapter(tuple[str, Kind, str, Annotated[float, Field(ge=0, lt=1e10)]])
+_SUMMARY = TypeAdapter(FitSummary)
+_FOREIGN = (
+    "{} is not a workspace, or its index is damaged. Give a file that `teach` made, restore it "
+    "from a copy, or rescue its answers with `spacy-wsd export`."
+)
 _SCHEMA = f"""
+PRAGMA page_size = 4096;
 PRAGMA application_id = {int.from_bytes(_APPLICATION_ID, "big")};
 PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE events (number INTEGER PRIMARY KEY, term TEXT, kind TEXT, data TEXT, who TEXT,
@@ -59,6 +69,7 @@ class Workspace:
         self._background: Background | None = None
         self._summaries: dict[str, FitSummary] = {}  # those that wait for a write to go with
         self._has_written = False
+        self.is_writable = os.access(path, os.W_OK)
         with self._reporting():
             self._db = _connect(path.resolve())
             # The rollback journal keeps the workspace one file. EXTRA makes it outlast a power cut.
@@ -74,7 +85,7 @@ class Workspace:
         )
         if application != int.from_bytes(_APPLICATION_ID, "big"):
             workspace.close()
-            raise InputError(f"{path} is not a workspace. Give a file that `teach` made.")
+            raise DamageError(_FOREIGN.format(path))
         if version > FORMAT_VERSION:
             workspace.close()
             raise InputError(
@@ -99,7 +110,7 @@ class Workspace:
         copy = _connect(":memory:")
         with self._reporting(), closing(self._db), self.snapshot():
             self._db.backup(copy)
-        self._db = copy
+        self._db, self.is_writable = copy, False
         self._run("PRAGMA query_only = ON")
 
     @contextmanager
@@ -129,13 +140,17 @@ class Workspace:
             if self._db.in_transaction:
                 self._run("ROLLBACK")
 
-    def events_after(self, number: int) -> Sequence[Event]:
-        rows = self._run("SELECT * FROM events WHERE number > ? ORDER BY number", number)
-        with self._reporting():
-            events = [
-                Event(n, term, kind, _decode(json.loads(data)), who, at, id, bool(is_given))
-                for n, term, kind, data, who, at, id, is_given in rows
-            ]
+    def events_after(self, number: int, limit: int = -1) -> list[Event]:
+        events = []
+        with self.decoding("its log of actions"):
+            rows = self._run(
+                "SELECT * FROM events WHERE number > ? ORDER BY number LIMIT ?", number, limit
+            )
+        for n, term, kind, data, who, at, id, is_given in rows:
+            with self.decoding(f"action {n:,}"):
+                term, kind, who, at = _HEAD.validate_python((term, kind, who, at))
+                details = _decode(json.loads(data))
+                events.append(Event(n, term, kind, details, who, at, id, bool(is_given)))
         if any(event.kind == "notes" for event in events):
             self._background = None
         return events
@@ -144,22 +159,28 @@ class Workspace:
         data = json.dumps(event.data, default=_encode)
         row = event.number, event.term, event.kind, data, event.who, event.at, event.id
         self._run("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row, event.is_given)
+        if self._run("PRAGMA user_version") != [(FORMAT_VERSION,)]:
+            self._run(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def pool(self, term: str) -> Pool:
-        if not (pool := self._get_json(f"pool {term}")):
-            return Pool()
-        contexts = list(map(context_from_dict, pool["contexts"]))
-        return Pool(contexts, {}, pool["n_mentions"], Counter(pool["spellings"]))
+        with self.decoding(f"the pool of {term!r}"):
+            if not (pool := self._get_json(f"pool {term}")):
+                return Pool()
+            contexts = list(map(context_from_dict, pool["contexts"]))
+            return Pool(contexts, {}, pool["n_mentions"], Counter(pool["spellings"]))
 
     def notes(self) -> list[SampledNote]:
-        return [SampledNote(*note) for note in self._get_json("notes")]
+        with self.decoding("its sample of the notes"):
+            return [SampledNote(*note) for note in self._get_json("notes")]
 
     def n_notes(self) -> int:
-        return self._get_json("n_notes")
+        with self.decoding("its count of the notes"):
+            return int(self._get_json("n_notes"))
 
     def background(self) -> Background | None:
-        if self._background is None and (data := self.get("background")):
-            self._background = Background.from_bytes(data)
+        with self.decoding("its word vectors"):
+            if self._background is None and (data := self.get("background")):
+                self._background = Background.from_bytes(data)
         return self._background
 
     def put_sample(self, sample: Sample, background: Background | None) -> None:
@@ -173,11 +194,10 @@ class Workspace:
     def summary(self, term: str) -> FitSummary | None:
         if term in self._summaries:
             return self._summaries[term]
-        for figures, predicted in self._run(
-            "SELECT figures, predicted FROM summaries WHERE term = ?", term
-        ):
-            revision, *others = json.loads(figures)
-            return FitSummary._make([tuple(revision), *others, predicted])
+        with suppress(DamageError), self.decoding("a summary"):  # it can be made again
+            query = "SELECT figures, predicted FROM summaries WHERE term = ?"
+            for figures, predicted in self._run(query, term):
+                return _SUMMARY.validate_python([*json.loads(figures), predicted])
         return None
 
     def put_summary(self, term: str, summary: FitSummary) -> None:
@@ -185,8 +205,9 @@ class Workspace:
 
     def get(self, name: str) -> bytes:
         """The bytes that were put under a name, or none."""
-        rows = self._run("SELECT data FROM blobs WHERE name = ? ORDER BY piece", name)
-        return b"".join(data for (data,) in rows)
+        with self.decoding(f"its {name}"):
+            rows = self._run("SELECT data FROM blobs WHERE name = ? ORDER BY piece", name)
+            return b"".join(data for (data,) in rows)
 
     def put(self, name: str, data: bytes) -> None:
         """Keep bytes under a name. They go in pieces, since SQLite limits the size of a value."""
@@ -201,10 +222,19 @@ class Workspace:
                 pass
         self._db.close()
 
+    @contextmanager
+    def decoding(self, part: str) -> Iterator[None]:
+        """Name the part whose bytes make no sense. A decoder may raise anything on those."""
+        try:
+            yield
+        except Exception as error:
+            if type(error) is InputError or isinstance(error, MemoryError):
+                raise
+            raise DamageError.of(part, self.path) from None
+
     def _get_json(self, name: str) -> Any:
         data = self.get(name)
-        with self._reporting():
-            return json.loads(zlib.decompress(data)) if data else None
+        return json.loads(zlib.decompress(data)) if data else None
 
     def _put_json(self, name: str, value: Any) -> None:
         self.put(name, zlib.compress(json.dumps(value, default=_encode).encode(), 1))
@@ -220,20 +250,21 @@ class Workspace:
         except sqlite3.ProgrammingError as error:
             raise InputError(f"{self.path}: {error}") from None
         except sqlite3.OperationalError as error:
+            if getattr(error, "sqlite_errorname", None) == "SQLITE_ERROR":  # a table is unknown
+                raise DamageError(_FOREIGN.format(self.path)) from None
             raise InputError(
                 f"{self.path}: {error}. Check that it is a file that you may write to, that the "
                 "disk has room, and that no other program holds it. Earlier answers are safe."
             ) from None
-        except (sqlite3.DatabaseError, zlib.error, json.JSONDecodeError):
-            raise InputError(
-                f"{self.path} is not a workspace, or is damaged. Give a file that `teach` made, or "
-                "restore it from a copy."
-            ) from None
+        except (sqlite3.DatabaseError, UnicodeDecodeError):
+            raise DamageError(_FOREIGN.format(self.path)) from None
 
 
 def _connect(place: Path | str) -> sqlite3.Connection:
     # A plain path, since SQLite takes no `file:` address of a Windows network share.
-    return sqlite3.connect(place, _PATIENCE, isolation_level=None, check_same_thread=False)
+    db = sqlite3.connect(place, _PATIENCE, isolation_level=None, check_same_thread=False)
+    db.text_factory = bytes.decode  # SQLite's own error would quote the text
+    return db
 
 
 def _encode(value: Context | Term) -> dict[str, Any]:
@@ -245,6 +276,6 @@ def _decode(data: dict[str, Any]) -> dict[str, Any]:
         data["context"] = context_from_dict(data["context"])
     if "term" in data:
         data["term"] = Term.from_dict(data["term"])
-    if "drawn" in data:
-        data["drawn"] = list(map(_decode, data["drawn"]))
+    for key in data.keys() & {"drawn", "lines"}:
+        data[key] = list(map(_decode, data[key]))
     return data

@@ -36,18 +36,17 @@ def begin(log: Log, sample: Sample, background: Background | None) -> None:
 
 def add_notes(log: Log, trainer: Trainer, records: Iterable[Record]) -> bool:
     """Merge more notes into the sample, and tell whether any was new."""
-    log.check_teachable()
     with log.reading():
         lexicon, pool_numbers = log.lexicon(), _pool_numbers(log)
         pools = {term.name: log.store.pool(term.name) for term in lexicon}
         old = Sample(lexicon, pools, log.store.notes(), log.store.n_notes())
-        asked = {name: state.asked() for name, state in log.states.items()}
+        asked = {name: list(state.asked().values()) for name, state in log.states.items()}
     new = read_sample(_with_present_names(records, log, lexicon), lexicon, trainer.pipeline)
     for name in pools.keys() & new.pools.keys():
         _recognise(new.pools[name], [*pools[name].contexts, *asked[name]])
     merged = _merge(old, new)
     is_new = _keys(merged) != _keys(old)
-    background = trainer.learn_background(merged) if is_new else None
+    background = trainer.learn_background(merged) if is_new and not log.audits_only else None
     with log.writing(is_given=True) as writer:
         if _pool_numbers(log) != pool_numbers:
             raise InputError("Other notes were added in the meantime. Add these again.")
@@ -64,12 +63,27 @@ def add_rows(log: Log, trainer: Trainer, senses: Iterable[Any], cues: Iterable[A
     with log.writing(is_given=True) as writer:
         before, assigned = log.lexicon(), trainer.pipeline.assigned
         after = with_rows(
-            before, senses, cues, assigned=assigned, present_name=partial(_row_name, log)
+            _recoded(log, before.copy(), is_blank=True),
+            senses,
+            cues,
+            assigned=assigned,
+            present_name=partial(_row_name, log),
         )
+        after = _recoded(log, after, is_blank=False)
         _list(writer, before, after)
         notes = log.store.notes() if _spellings(before) != _spellings(after) else []
     if notes:
         add_notes(log, trainer, (note.record() for note in notes if not note.has_spans))
+
+
+def _recoded(log: Log, lexicon: Lexicon, *, is_blank: bool) -> Lexicon:
+    """Take out the `kb_id`s that experts have set, or put them back. They outlast a table's."""
+    for name, state in log.states.items():
+        for i, sense in enumerate(state.term.senses):
+            if sense.name in state.recoded:
+                senses = lexicon[name].senses
+                senses[i] = replace(senses[i], kb_id="" if is_blank else sense.kb_id)
+    return lexicon
 
 
 def _list(writer: Writer, before: Lexicon, after: Lexicon) -> None:
@@ -92,7 +106,7 @@ def _take_labels(log: Log, writer: Writer, sample: Sample) -> None:
     """What an expert has said of a mention stands against a label in the notes."""
     for name, pool in sample.pools.items():
         state = log.states.get(name)
-        taken = {*state.answers, *state.skipped, *state.held_out} if state else set()
+        taken = state.asked() if state else {}
         for index, sense in pool.labels.items():
             if (context := pool.contexts[index]).key not in taken:
                 writer.add(name, "answer", context=context, sense=sense, highlights=[], patterns=[])

@@ -7,10 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from spacy_wsd.errors import InputError
-from spacy_wsd.teaching.workspace.events import Event, Kind
+from spacy_wsd.teaching.workspace.events import DamageError, Event, Kind
 from spacy_wsd.teaching.workspace.state import TermState
 from spacy_wsd.teaching.workspace.store import WorkspaceStore
 from spacy_wsd.text.terms import Lexicon
@@ -58,6 +59,10 @@ class Log:
     """Reads and writes events. Its own writes reach the states just as another process's do.
 
     states: By term, in the order in which the terms were listed.
+    changed: The term of each event and of each new fit, in order, for views that keep up with them.
+    audits: The events that drew each audit, and that stopped it, by its number.
+    disputed: The terms with a mention on whose sense experts disagree.
+    last_taught, last_notes: The latest events that changed what is learnt from, and the notes.
     audits_only: Whether a saved pipeline is audited here, and so nothing may be taught.
     """
 
@@ -73,6 +78,11 @@ class Log:
         self.undone: set[int] = set()
         self.by_id: dict[str, Event] = {}
         self.by_term: dict[str, list[Event]] = defaultdict(list)
+        self.changed: list[str] = []
+        self.audits: dict[int, list[Event]] = {}
+        self.disputed: set[str] = set()
+        self.last_taught = self.last_notes = 0
+        self._runs: dict[str, tuple[str, int]] = {}
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -105,8 +115,8 @@ class Log:
     def state(self, term: str) -> TermState:
         if term not in self.states:
             raise InputError(
-                f"{str(term)[:80]!r} is not a term. Choose one of {list(self.states)[:50]}, or add "
-                "its senses first."
+                f"{str(term)[:80]!r} is not a term. Choose one of {list(islice(self.states, 50))}, "
+                "or add its senses first."
             )
         return self.states[term]
 
@@ -125,20 +135,47 @@ class Log:
             if not (event.is_given or event.kind == "undo" or event.number in self.undone):
                 yield event
 
+    def run_of(self, who: str) -> tuple[str, int]:
+        """The term of an expert's latest card, and how many cards in a row were about it."""
+        return self._runs.get(who, ("", 0))
+
     def _catch_up(self) -> None:
-        to_replay = set()
+        to_replay, terms = set(), set()
         for event in self.store.events_after(len(self.events)):
+            if event.number != len(self.events) + 1:
+                raise DamageError.of(f"action {len(self.events) + 1:,}")
+            if event.kind != "lost":
+                if event.term not in self.states:
+                    self.states[event.term] = TermState(event.term)
+                self.states[event.term].apply(event)
+                self._index(event)
+                terms.add(event.term)
             self.events.append(event)
-            if event.id is not None:
-                self.by_id[event.id] = event
-            if event.term not in self.states:
-                self.states[event.term] = TermState(event.term)
             if event.kind == "undo":
                 self.undone.add(event.data["target"])
                 to_replay.add(event.term)
-                continue
-            self.by_term[event.term].append(event)
-            if event.term not in to_replay:
-                self.states[event.term].apply(event)
         for term in to_replay:
             self.states[term] = TermState.replay(term, self.by_term[term], self.undone)
+        if to_replay:
+            self.last_taught, self._runs = max(s.last_taught for s in self.states.values()), {}
+            for event in self.events:
+                self._count_run(event)
+        for term in terms:
+            state = self.states[term]
+            self.last_taught = max(self.last_taught, state.last_taught)
+            self.last_notes = max(self.last_notes, state.pool_number)
+            (self.disputed.add if state.taught.disputed else self.disputed.discard)(term)
+
+    def _index(self, event: Event) -> None:
+        self.by_term[event.term].append(event)
+        self.changed.append(event.term)
+        if event.id is not None:
+            self.by_id[event.id] = event
+        if event.kind in ("draw", "stop"):
+            self.audits.setdefault(event.data["audit"], []).append(event)
+        self._count_run(event)
+
+    def _count_run(self, event: Event) -> None:
+        if event.kind in ("answer", "skip") and not (event.is_given or event.number in self.undone):
+            term, n = self.run_of(event.who)
+            self._runs[event.who] = event.term, n + 1 if term == event.term else 1

@@ -2,65 +2,71 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import repeat
+from typing import Any, NamedTuple
 
-from spacy_wsd.teaching.workspace.events import Event
+from spacy_wsd.teaching.questions import Question
+from spacy_wsd.teaching.workspace.events import DamageError, Event
+from spacy_wsd.teaching.workspace.opinions import Opinion, Opinions
 from spacy_wsd.text.contexts import Context
-from spacy_wsd.text.records import NONE, Pattern
+from spacy_wsd.text.records import NONE, Pattern, Status
 from spacy_wsd.text.terms import Cue, Sense, Term
 
 #: How many events shaped a term's model, and the last of them. It names that model for good.
 Revision = tuple[int, int]
 
 
-class Standing(NamedTuple):
-    """The latest word on a mention. `sense` has its present name; None is "cannot tell"."""
-
-    context: Context
-    sense: str | None
-    event: Event
+#: These leave the model what it was, as far as an audit or a settled term is concerned.
+_NO_TEACHING = {"draw", "audit", "rename", "set_kb_id"}
 
 
 class Drawn(NamedTuple):
     """A mention of an audit.
 
-    stratum: The index of its stratum among the term's.
-    predicted: The top sense of the model that is audited.
+    predicted, status: The top sense and the status that the audited model gives it.
     turn: Its place among the questions of the whole audit.
+    weight: How many mentions it stands for.
+    known: The answer that it had from teaching. It was predicted without that.
+    stratum: In format 1, the index of its stratum among the term's. `weight` is then the stratum's.
     """
 
     context: Context
-    stratum: int
     predicted: str
     turn: int
+    weight: float
+    status: Status | None = None
+    known: str | None = None
+    stratum: int | None = None
 
 
 class TermState:
     """One term's senses, cues and answers.
 
     term: The present senses and cues, those from highlights included.
-    answers, skipped, audited: By the key of the mention, in the order in which they were given.
+    taught, audited: The opinions that were given in teaching, and in audits.
+    answers, skipped: Those of `taught`.
     held_out: The keys of the mentions that belong to an audit.
-    removed: The cues that were removed or rejected.
+    drawn: This term's mentions in each audit, by its number.
+    removed, last_removal: The cues that were removed or rejected, and the latest event to do so.
+    recoded: The senses whose `kb_id` an expert has set.
     pool_number: The event that brought the present pool.
-    draw, drawn: The event that drew the latest audit, and this term's mentions in it.
-    since_draw: The kinds of event that have changed the model since.
-    taught_alike: The revisions that differ from the present one by audits' draws at most.
+    last_taught: The latest event that changed what the model learns from.
+    taught_alike: The revisions since that event.
     """
 
     def __init__(self, name: str) -> None:
         self.term = Term(name)
-        self.answers: dict[int, Standing] = {}
-        self.skipped: dict[int, Standing] = {}
-        self.audited: dict[int, Standing] = {}
+        self.taught, self.audited = Opinions(), Opinions()
+        self.answers, self.skipped = self.taught.answers, self.taught.skipped
         self.held_out: frozenset[int] = frozenset()
+        self.drawn: dict[int, list[Drawn]] = {}
         self.removed: list[Cue] = []
-        self.n_mentions = self.pool_number = 0
+        self.recoded: set[str] = set()
+        self.n_mentions = self.pool_number = self.last_taught = self.last_removal = 0
         self.revision: Revision = 0, 0
-        self.draw: Event | None = None
-        self.drawn: list[Drawn] = []
-        self.since_draw: set[str] = set()
         self.taught_alike = {self.revision}
+        self._asked: dict[int, Context] = {}
+        self._highlighted: dict[int, None] = {}  # the keys of mentions that had highlights
         self._entered: list[Cue] = []
         self._former_names: dict[str, str] = {}
         self._undone_names: dict[str, str] = {}
@@ -89,10 +95,14 @@ class TermState:
 
     def apply(self, event: Event) -> None:
         """Take in the next event."""
-        if getattr(self, f"_on_{event.kind}")(event, **event.data):
+        try:
+            is_changed = getattr(self, f"_on_{event.kind}")(event, **event.data)
+        except (AttributeError, LookupError, TypeError, ValueError):
+            raise DamageError.of(f"action {event.number:,}") from None
+        if is_changed:
             self.revision = self.revision[0] + 1, event.number
-            if event.kind != "draw":
-                self.since_draw.add(event.kind)
+            if event.kind not in _NO_TEACHING:
+                self.last_taught = event.number
                 self.taught_alike.clear()
             self.taught_alike.add(self.revision)
 
@@ -100,10 +110,38 @@ class TermState:
         """The answers for some mentions, given the index of each one's key."""
         return {indices[k]: a.sense for k, a in self.answers.items() if a.sense and k in indices}
 
-    def asked(self) -> list[Context]:
-        """The mentions that have been asked about, or that the audit is going to ask about."""
-        told = (*self.answers.values(), *self.skipped.values(), *self.audited.values())
-        return [answer.context for answer in told] + [drawn.context for drawn in self.drawn]
+    def asked(self) -> Mapping[int, Context]:
+        """The mentions that have been asked about or drawn for an audit, by key. It only grows."""
+        return self._asked
+
+    def opinions_on(self, question: Question) -> Opinions:
+        """Where an answer to a question belongs."""
+        return self.audited if question.is_audit or question.key in self.held_out else self.taught
+
+    def live_highlights(self, opinion: Opinion) -> list[tuple[int, int]]:
+        """An opinion's highlights, less those whose cue was removed."""
+        sense = opinion.sense or ""
+        return [span for span, cue in opinion.highlights if not self.is_removed(sense, cue)]
+
+    def highlighted(self, without: Collection[int] = ()) -> list[Cue]:
+        """The cues of the highlights of the answers that stand, less those of some mentions."""
+        return [
+            Cue(opinion.sense, pattern, from_highlight=True)
+            for key in self._highlighted
+            if key in self.answers and key not in without
+            for opinion in self.taught.of(key)
+            if opinion.sense
+            for _, pattern in opinion.highlights
+        ]
+
+    def term_without(self, keys: Collection[int]) -> Term:
+        """The term as it would be without the highlights of some mentions."""
+        term = self.term.copy()
+        term.cues = []
+        for cue in [*self._entered, *self.highlighted(keys)]:
+            if not self.is_removed(cue.sense, cue.pattern):
+                term.add_cue(cue)
+        return term
 
     def find_sense(self, label: str, where: str) -> str:
         """The present name of the sense that a name, a former name or a `kb_id` means."""
@@ -119,7 +157,7 @@ class TermState:
         return cue.sense == sense and cue.pattern == pattern
 
     # Each handler returns whether the event changes the model. None may raise, whatever has been
-    # undone: a request is checked before it is written, and a log must always open.
+    # undone: a request is checked before it is written, and a sound log must always open.
 
     def _on_listing(self, event: Event, term: Term) -> bool:
         before = self.term.copy()
@@ -143,20 +181,46 @@ class TermState:
         return True
 
     def _on_answer(
-        self, event: Event, context: Context, sense: str, highlights: list, patterns: list[Pattern]
+        self,
+        event: Event,
+        context: Context,
+        sense: str,
+        highlights: list,
+        patterns: list[Pattern],
+        seen: int | None = None,
     ) -> bool:
-        self._forget(context.key)
         sense = self._sense(sense)
-        self.answers[context.key] = Standing(context, sense, event)
         for pattern in patterns:
             self.removed = [cue for cue in self.removed if not self.same_cue(cue, sense, pattern)]
-            self.term.add_cue(Cue(sense, pattern, from_highlight=True))
-        return True
+        return self._take(Opinion(context, sense, event), seen)
 
-    def _on_skip(self, event: Event, context: Context) -> bool:
-        was_answered = self._forget(context.key)
-        self.skipped[context.key] = Standing(context, None, event)
-        return was_answered
+    def _on_skip(self, event: Event, context: Context, seen: int | None = None) -> bool:
+        return self._take(Opinion(context, None, event), seen)
+
+    def _on_review(self, event: Event, lines: list[dict]) -> bool:
+        senses = (line["sense"] and self._sense(line["sense"]) for line in lines)
+        opinions = map(Opinion, (line["context"] for line in lines), senses, repeat(event))
+        return sum(self._take(opinion, 0) for opinion in opinions) > 0
+
+    def _take(self, opinion: Opinion, seen: int | None) -> bool:
+        key = opinion.context.key
+        was_known, before = key in self.taught, self.answers.get(key)
+        self.taught.add(opinion, seen)
+        self._asked[key] = opinion.context
+        if opinion.highlights:
+            self._highlighted[key] = None
+        if was_known and key in self._highlighted:
+            self._gather_cues()
+        elif opinion.sense:
+            for _, pattern in opinion.highlights:
+                self.term.add_cue(Cue(opinion.sense, pattern, from_highlight=True))
+        return opinion.sense is not None or self.answers.get(key) != before
+
+    def _on_set_kb_id(self, event: Event, sense: str, kb_id: str) -> bool:
+        self.recoded.add(sense := self._sense(sense))
+        senses = self.term.senses
+        self.term.senses = [replace(s, kb_id=kb_id) if s.name == sense else s for s in senses]
+        return True
 
     def _on_add_sense(self, event: Event, sense: str, kb_id: str) -> bool:
         self._former_names.pop(sense, None)
@@ -191,11 +255,27 @@ class TermState:
             if each.name != old
         ]
         self._former_names = {k: renamed(v) for k, v in self._former_names.items()} | {old: new}
-        for answers in (self.answers, self.audited):
-            answers.update({k: a._replace(sense=new) for k, a in answers.items() if a.sense == old})
-        self.drawn = [each._replace(predicted=renamed(each.predicted)) for each in self.drawn]
+        self.recoded = set(map(renamed, self.recoded))
+        self.taught.rename(renamed)
+        self.audited.rename(renamed)
+        for drawn in self.drawn.values():
+            drawn[:] = [
+                each._replace(
+                    predicted=renamed(each.predicted), known=each.known and renamed(each.known)
+                )
+                for each in drawn
+            ]
         self._entered = [replace(cue, sense=renamed(cue.sense)) for cue in self._entered]
-        self.removed = [replace(cue, sense=renamed(cue.sense)) for cue in self.removed]
+        # A cue that was removed from one of two merged senses stays, if the other has it.
+        self.removed = [
+            replace(cue, sense=renamed(cue.sense))
+            for cue in self.removed
+            if not any(
+                renamed(live.sense) == renamed(cue.sense)
+                and self.same_cue(live, live.sense, cue.pattern)
+                for live in self.term.cues
+            )
+        ]
         self._gather_cues()
         return True
 
@@ -206,22 +286,34 @@ class TermState:
         return True
 
     def _on_remove_cue(self, event: Event, sense: str, pattern: Pattern) -> bool:
-        n_cues = len(self.term.cues)
+        n_cues, self.last_removal = len(self.term.cues), event.number
         self.removed.append(Cue(self.name_of(sense), pattern))
         self._gather_cues()
         return len(self.term.cues) < n_cues
 
-    def _on_draw(self, event: Event, audit: int, strata: list[float], drawn: list[dict]) -> bool:
-        self.draw, self.since_draw = event, set()
-        self.drawn = [Drawn(**each) for each in drawn]
-        self.held_out |= {each.context.key for each in self.drawn}
-        return bool(drawn)
+    def _on_draw(self, event: Event, audit: int, drawn: list[dict], **facts: Any) -> bool:
+        if "strata" in facts:
+            drawn = [{**each, "weight": facts["strata"][each["stratum"]]} for each in drawn]
+        self.drawn[audit] = [Drawn(**each) for each in drawn]
+        return self._hold_out([each.context for each in self.drawn[audit] if not each.known])
 
-    def _on_audit(self, event: Event, context: Context, sense: str | None) -> bool:
-        self.audited[context.key] = Standing(context, sense and self.name_of(sense), event)
-        is_new = context.key not in self.held_out
-        self.held_out |= {context.key}
-        return is_new
+    def _on_audit(
+        self, event: Event, context: Context, sense: str | None, seen: int | None = None
+    ) -> bool:
+        self.audited.add(Opinion(context, sense and self.name_of(sense), event), seen)
+        return self._hold_out([context])
+
+    def _hold_out(self, contexts: list[Context]) -> bool:
+        if new := {c.key: c for c in contexts if c.key not in self.held_out}:
+            self.held_out = self.held_out.union(new)
+            self._asked.update(new)
+        return bool(new)
+
+    def _on_stop(self, event: Event, audit: int) -> bool:
+        return False
+
+    def _on_undo(self, event: Event, target: int) -> bool:
+        return False  # the log replays the term without its target
 
     def _sense(self, name: str) -> str:
         """The present name of a sense. One that is in use exists, even if its adding was undone."""
@@ -245,22 +337,5 @@ class TermState:
         self._entered.append(cue)
         self.term.add_cue(cue)
 
-    def _forget(self, key: int) -> bool:
-        """Drop what was said of a mention, and tell whether that was an answer."""
-        self.skipped.pop(key, None)
-        earlier = self.answers.pop(key, None)
-        if earlier and earlier.event.data["patterns"]:
-            self._gather_cues()
-        return earlier is not None
-
     def _gather_cues(self) -> None:
-        highlighted = [
-            Cue(answer.sense, pattern, from_highlight=True)
-            for answer in self.answers.values()
-            if answer.sense
-            for pattern in answer.event.data["patterns"]
-        ]
-        self.term.cues = []
-        for cue in [*self._entered, *highlighted]:
-            if not self.is_removed(cue.sense, cue.pattern):
-                self.term.add_cue(cue)
+        self.term.cues = self.term_without(()).cues

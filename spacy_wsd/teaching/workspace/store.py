@@ -31,6 +31,8 @@ class FitSummary(NamedTuple):
 class WorkspaceStore(Protocol):
     """Memory, or a workspace file."""
 
+    is_writable: bool
+
     def transaction(self) -> AbstractContextManager:
         """Keep other writers out. What is written inside is kept whole, or not at all."""
 
@@ -55,6 +57,11 @@ class WorkspaceStore(Protocol):
 
     def put_summary(self, term: str, summary: FitSummary) -> None: ...
 
+    def get(self, name: str) -> bytes:
+        """The bytes that were put under a name, or none."""
+
+    def put(self, name: str, data: bytes) -> None: ...
+
     def close(self) -> None: ...
 
 
@@ -63,6 +70,8 @@ class MemoryStore:
 
     def __init__(self) -> None:
         self._summaries: dict[str, FitSummary] = {}
+        self.is_writable = True
+        self._blobs: dict[str, bytes] = {}
         self._events: list[Event] = []
         self._pools: dict[str, Pool] = {}
         self._notes: list[SampledNote] = []
@@ -102,6 +111,12 @@ class MemoryStore:
 
     def put_summary(self, term: str, summary: FitSummary) -> None:
         self._summaries[term] = summary
+
+    def get(self, name: str) -> bytes:
+        return self._blobs.get(name, b"")
+
+    def put(self, name: str, data: bytes) -> None:
+        self._blobs[name] = data
 
     def close(self) -> None:
         """There is nothing to let go of."""

@@ -1,100 +1,140 @@
-// The audit: starting one, and its result, which is the only accuracy on the page.
+// The audit: starting and stopping one, and its result, which is the only accuracy on the page.
 
-import { session } from "./connection.js";
+import { call, session } from "./connection.js";
 import { closeDialog, holdingOpen, openDialog, work } from "./dialog.js";
-import { button, field, form, h } from "./dom.js";
-import { startAudit, state, turnTo } from "./state.js";
-import { count, interval, number, percent, senseLabel } from "./wording.js";
+import { button, field, fill, form, h, table } from "./dom.js";
+import { change, showProblem, state, turnTo } from "./state.js";
+import { count, interval, number, percent, senseLabel, snippet, when } from "./wording.js";
 
 const STALE = {
   teaching: "Out of date: it was measured before the latest teaching.",
   notes: "Out of date: notes have been added since.",
 };
+const FIGURES = ["Answered", "Right when answered", "Top sense right"];
 
-/** While it is, a running figure would tell whether the model agreed with the last answer. */
-export const isUnderWay = () => state.view.audit && state.overview.audit.n_open > 0;
+function figure(estimate, label) {
+  if (!estimate) return null;
+  const details = h("small", `95% interval ${interval(estimate)}`);
+  return h("p.figure", h("b", percent(estimate.value)), h("span", ` ${label} `, details));
+}
 
 export function auditSummary() {
-  const { accuracy, stale, n_open, n_drawn } = state.overview.audit;
-  if (isUnderWay()) {
+  const { audit, is_blind } = state.overview;
+  const { answered, answered_accuracy, accuracy, stale, n_open, n_drawn } = audit;
+  if (audit.is_under_way) {
     return [
       h("progress", { max: n_drawn, value: n_drawn - n_open, ariaLabel: "Audit" }),
-      h("p", "Hidden while you audit."),
+      is_blind
+        ? h("p", "Hidden until the audit ends.")
+        : h("p.warning", "An audit is under way. Teaching now puts it out of date."),
     ];
   }
-  const waiting = n_open > 0 && h("p", `The audit has ${count(n_open, "mention")} to go.`);
-  if (!accuracy) return [h("p.figure.unknown", "Not measured"), waiting];
+  if (!accuracy) return h("p.unknown", "Not measured");
   return [
-    h("p.figure", percent(accuracy.value), h("small", ` 95% interval ${interval(accuracy)}`)),
+    figure(answered, "answered"),
+    figure(answered_accuracy, "of those right") ?? figure(accuracy, "top sense right"),
     h("p", `From ${count(accuracy.n, "mention")} drawn at random.`),
-    waiting,
+    audit.is_stopped && h("p", `It was stopped with ${count(n_open, "mention")} to go.`),
     stale && h("p.warning", STALE[stale]),
   ];
 }
 
-export function auditResult() {
-  if (isUnderWay()) return h("div.result", auditSummary());
-  const { precision, n_skipped, covered } = state.overview.audit;
-  const cells = (tag, texts) =>
-    h(
-      "tr",
-      texts.map((text) => h(tag, text)),
-    );
-  const rows = precision.map((each) =>
-    cells("td", [
-      each.term,
-      senseLabel(each.sense),
-      percent(each.value),
-      interval(each),
-      number(each.n),
-    ]),
-  );
-  const header = cells("th", [
-    "Term",
-    "When the model says",
-    "It is right",
-    "95% interval",
-    "Audited",
+const cell = (estimate) =>
+  estimate
+    ? [percent(estimate.value), h("small", `${interval(estimate)}, n = ${estimate.n}`)]
+    : "–";
+const cells = (each) => [each.answered, each.answered_accuracy, each.accuracy].map(cell);
+
+function mistake(each) {
+  const said = `${each.is_answered ? "Said" : "Abstained, guessing"} ${senseLabel(each.predicted)}`;
+  return h("li", snippet(each), h("span", senseLabel(each.sense), h("small", said)));
+}
+
+function details({ audits, mistakes }) {
+  const { terms, accuracy, n_skipped } = audits.at(-1);
+  if (!accuracy) return null;
+  const all = audits.map((each) => [
+    [when(each.at), h("small", each.experts.join(", "))],
+    each.model,
+    ...cells(each),
   ]);
-  return h(
-    "div.result",
-    auditSummary(),
-    n_skipped > 0 && h("p", `Left out, since you could not tell: ${number(n_skipped)}.`),
-    covered > 0 &&
-      covered < 0.995 &&
-      h(
-        "p",
-        `The audit has not reached the senses of ${percent(1 - covered)} of the mentions. The interval allows for that.`,
-      ),
-    rows.length > 0 && h("table", h("thead", header), h("tbody", rows)),
+  return [
+    h(
+      "p",
+      "The pipeline answers only where it is sure. Counting its best guess elsewhere too, ",
+      `${percent(accuracy.value)} are right (${interval(accuracy)}).`,
+      n_skipped > 0 && ` Left out, since nobody could tell: ${number(n_skipped)}.`,
+    ),
+    mistakes.length > 0 && [h("h3", "Wrong mentions"), h("ul.examples", mistakes.map(mistake))],
+    h("h3", "By term"),
+    table(
+      ["Term", ...FIGURES],
+      Object.entries(terms).map(([term, each]) => [term, ...cells(each)]),
+    ),
+    audits.length > 1 && [h("h3", "Every audit"), table(["Drawn", "Model", ...FIGURES], all)],
+  ];
+}
+
+export function auditResult() {
+  const rest = h("div.result");
+  if (!state.overview.audit.is_under_way)
+    call("audit_result").then((result) => fill(rest, details(result)), showProblem);
+  return h("div.result", auditSummary(), rest);
+}
+
+async function download() {
+  const { html } = await call("report");
+  const href = URL.createObjectURL(new Blob([html], { type: "text/html" }));
+  h("a", { href, download: `${session.workspace.replace(/\.\w+$/, "")}-report.html` }).click();
+}
+
+export const reportButton = () =>
+  button("Report for a reviewer", () => download().catch(showProblem));
+
+function openUnderWay() {
+  const resume = () => turnTo({ audit: true }).then(closeDialog);
+  const stop = () => work(() => change("stop_audit").then(closeDialog));
+  openDialog(
+    "Audit",
+    h("p", `The audit has ${count(state.overview.audit.n_open, "mention")} to go.`),
+    h(
+      "p.quiet",
+      "Until it ends, those who take part see nothing of the model. If you stop it, its result comes from the answers so far, and it cannot go on.",
+    ),
+    h(
+      "div.row",
+      button(state.overview.is_blind ? "Continue the audit" : "Join the audit", resume, {
+        kind: "primary",
+      }),
+      button("Stop it for good", stop),
+    ),
   );
 }
 
 export function openAudit() {
-  const { n_drawn, n_open } = state.overview.audit;
+  const { n_drawn, is_under_way } = state.overview.audit;
+  if (is_under_way) return openUnderWay();
   const size = h("input", { type: "number", min: 1, max: 100000, placeholder: "Automatic" });
-  const progress = () =>
-    `Drawing the mentions: ${percent(session.drawn ?? 0)}. With many notes, this takes a few minutes.`;
-  const start = () =>
-    work(() => holdingOpen(startAudit(size.valueAsNumber || null)).then(closeDialog), progress);
-  const resume = () => turnTo({ audit: true }).then(closeDialog);
+  const progress = () => `Drawing the mentions: ${percent(session.drawn ?? 0)}.`;
+  const request = () => change("start_audit", { size: size.valueAsNumber || null });
+  const start = () => work(() => holdingOpen(request()).then(closeDialog), progress);
   const offer = [
     h(
       "p",
       "An audit is the only fair measure of accuracy. You answer mentions drawn at random, with no hint from the model, and it never learns from them.",
     ),
-    !session.audits_only &&
-      h(
-        "p.quiet",
-        "It takes 100 answers or so, and more with many senses. Do it last: more teaching puts the result out of date.",
-      ),
+    h(
+      "p.quiet",
+      "It takes 100 to 200 answers.",
+      !session.audits_only && " Do it last: more teaching puts the result out of date.",
+    ),
     form(start, field("How many mentions", size), h("button.primary", "Start the audit")),
   ];
   if (!n_drawn) return openDialog("Audit", offer);
   openDialog(
     "Audit",
-    n_open > 0 && h("div.row", button("Continue the audit", resume, { kind: "primary" })),
-    h("details.offer", h("summary", "Replace it with a new audit"), offer),
+    h("details.offer", h("summary", "Start a new audit"), offer),
+    h("div.row", reportButton()),
     auditResult(),
   );
 }

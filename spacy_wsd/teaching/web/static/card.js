@@ -1,24 +1,19 @@
 // The card: the question, its answers, and what stands in their place when none is left.
 
-import { auditResult, openAudit } from "./audit.js";
+import { auditResult, openAudit, reportButton } from "./audit.js";
 import { session } from "./connection.js";
+import { Choices, digitsOf } from "./digits.js";
 import { $, button, fill, h } from "./dom.js";
 import { nearText, showNote } from "./note.js";
 import { openSave } from "./save.js";
 import { openSenses } from "./senses.js";
-import { answer, currentTerm, isReady, showProblem, state, turnTo, undo } from "./state.js";
+import { answer, currentTerm, isReady, leave, showProblem, state, turnTo, undo } from "./state.js";
+import { openWholeNote } from "./whole.js";
 import { NONE, OTHER, describe, listedSenses, number, senseLabel } from "./wording.js";
 
-let choices = new Map(); // the button of each key
-let typed = "";
+const choices = new Choices();
 let lastTerm = null;
 let isNewTerm = false;
-
-/** 1 to 9, and then 01, 02 and so on. No key begins another, so none needs Enter. */
-function digitsOf(index, nSenses) {
-  if (index < 9) return String(index + 1);
-  return "0" + String(index - 8).padStart(String(nSenses - 9).length, "0");
-}
 
 function choice(label, sense, key, kind) {
   function pick() {
@@ -33,20 +28,12 @@ function choice(label, sense, key, kind) {
 }
 
 /** Handle a key that answers, or begins to, and tell whether it was one. */
-export function answerKey(key) {
-  const keys = (/^\d$/.test(key) ? typed : "") + key;
-  const isBegun = (each) => each.startsWith(keys);
-  typed = isReady() && !choices.has(keys) && [...choices.keys()].some(isBegun) ? keys : "";
-  for (const [each, element] of choices)
-    element.classList.toggle("begun", !!typed && isBegun(each));
-  choices.get(keys)?.click();
-  return choices.has(keys) || !!typed;
-}
+export const answerKey = (key) => choices.press(key, isReady());
 
 export function drawCard() {
   const { card } = state;
   $("card").hidden = !card;
-  $("end").hidden = !!card;
+  $("end").hidden = !!(card ?? state.screen);
   document.body.classList.toggle("auditing", card ? card.is_audit : state.view.audit);
   if (!$("dialog").open) $("main").focus({ preventScroll: true });
   if (!card) return;
@@ -59,19 +46,20 @@ export function drawCard() {
   $("card").dataset.key = card.key;
   $("spoken").textContent = `${spelling}, in: ${nearText()}`;
   $("note").animate({ opacity: [0.4, 1] }, 160);
-  $("card").scrollIntoView({ block: "nearest" });
+  $("stage").scrollTop = 0;
+  $("main").scrollIntoView({ block: "nearest" });
 }
 
 /** Draw all that depends on the overview, and leave the note and its highlights alone. */
 export function drawAroundCard() {
-  choices = new Map();
+  choices.clear();
   if (state.card) {
     drawChoices();
     fill($("about"), about());
-  } else {
+  } else if (!state.screen) {
     fill($("end"), state.view.audit ? auditEnd() : teachingEnd());
   }
-  const { latest } = state.overview;
+  const latest = undoable();
   const said = state.notice ?? (latest && [h("span.tick", "Saved"), describe(latest)]);
   const title = latest && `Undo ${describe(latest)}`;
   fill(
@@ -81,14 +69,25 @@ export function drawAroundCard() {
   );
 }
 
+/** The expert's latest action, unless it belongs to an audit whose result is out. */
+function undoable() {
+  const { latest, audit } = state.overview;
+  return latest?.kind === "audit" && !audit.is_under_way ? null : latest;
+}
+
 export function undoLatest() {
-  const { latest } = state.overview;
+  const latest = undoable();
   if (latest && isReady()) undo(latest.number).catch(showProblem);
+}
+
+const isCut = () => state.card.is_cut_before || state.card.is_cut_after;
+
+export function openCardsNote() {
+  if (state.card) openWholeNote(state.card);
 }
 
 function drawChoices() {
   const senses = listedSenses(currentTerm());
-  typed = "";
   $("senses").classList.toggle("many", senses.length > 6);
   fill(
     $("senses"),
@@ -101,17 +100,18 @@ function drawChoices() {
     state.card.is_audit
       ? choice("A sense not listed", OTHER, "O", "plain")
       : button("Add a sense", openSenses, { key: "A", kind: "plain" }),
-    state.isChosen &&
-      button("Leave as it is", () => turnTo(state.view), { key: "Esc", kind: "plain" }),
+    isCut() && button("Whole note", openCardsNote, { key: "W", kind: "plain" }),
+    state.isChosen && button("Leave as it is", leave, { key: "Esc", kind: "plain" }),
   );
 }
 
 function about() {
-  const { earlier, is_audit, is_unfamiliar, note_id } = state.card;
+  const { earlier, others, is_audit, is_unfamiliar, note_id } = state.card;
   const { n_drawn, n_open } = state.overview.audit;
   const badges = [
     isNewTerm && "Another term",
     earlier && `Answered “${senseLabel(earlier.sense)}”`,
+    ...others.map(({ who, sense }) => `${who} said “${senseLabel(sense)}”`),
     is_audit &&
       (earlier ? "Audit" : `Audit: ${number(n_drawn - n_open + 1)} of ${number(n_drawn)}`),
     is_unfamiliar && "Unlike the others: a sense may be missing",
@@ -146,13 +146,23 @@ function auditEnd() {
       h("div.row", button("Start the audit", openAudit, { kind: "primary" })),
     ];
   }
-  const onward = [
+  if (state.overview.audit.is_under_way) {
+    return [
+      h("h1", "The rest is with other experts"),
+      h("p", "The result appears once they have answered."),
+      h(
+        "div.row",
+        button("Look again", () => turnTo({ audit: true }), { kind: "primary" }),
+      ),
+    ];
+  }
+  const onward = !session.audits_only && [
     button("Save pipeline", openSave, { kind: "primary" }),
     button("Back to teaching", () => turnTo({})),
   ];
   return [
-    h("h1", "The audit is complete"),
+    h("h1", state.overview.audit.is_stopped ? "The audit was stopped" : "The audit is complete"),
+    h("div.row", onward, reportButton()),
     auditResult(),
-    !session.audits_only && h("div.row", onward),
   ];
 }

@@ -51,7 +51,10 @@ async function keyOfRun(signal) {
 async function post(name, values, signal) {
   function send() {
     const headers = { Authorization: `Bearer ${key}`, "Content-Type": "application/json" };
-    const request = { method: "POST", headers, body: JSON.stringify(values), signal };
+    // The server's clock may differ from this one, so it is told an age and not a time.
+    const { givenAt, ...others } = values;
+    const body = JSON.stringify({ ...others, age: givenAt && (Date.now() - givenAt) / 1000 });
+    const request = { method: "POST", headers, body, signal };
     // The page's own policy would make some browsers send the Origin "null".
     return fetch(`/api/${name}`, { ...request, referrerPolicy: "origin" });
   }
@@ -90,12 +93,12 @@ export async function insist(name, values) {
 }
 
 /**
- * Send an answer or an undo, under an id by which the server knows a repeat.
+ * Send an answer, a screen or an undo, under an id by which the server knows a repeat.
  * Until it is acknowledged it is also in the browser's storage, so it outlasts this tab. It holds
  * no text of the note.
  */
 export async function deliver(name, values, description) {
-  const request = { id: crypto.randomUUID(), ...values };
+  const request = { id: crypto.randomUUID(), givenAt: Date.now(), ...values };
   const slot = `${session.id} ${request.id}`;
   unsent = description;
   drawTrouble();
@@ -110,11 +113,12 @@ export async function deliver(name, values, description) {
 
 /** Send what closed tabs have left unsent. */
 export async function deliverLeftovers() {
-  for (const [slot, stored] of Object.entries(storage() ?? {})) {
-    if (slot.startsWith(`${session.id} `)) {
-      await insist(...JSON.parse(stored)).finally(() => storage().removeItem(slot));
-    }
-  }
+  const leftovers = Object.entries(storage() ?? {})
+    .filter(([slot]) => slot.startsWith(`${session.id} `))
+    .map(([slot, stored]) => [slot, ...JSON.parse(stored)])
+    .sort((a, b) => b[2].givenAt - a[2].givenAt); // the newest first, so that it stands
+  for (const [slot, name, request] of leftovers)
+    await insist(name, request).finally(() => storage().removeItem(slot));
 }
 
 /** Fill in `session`, and from then on notice when the server goes or comes back. */

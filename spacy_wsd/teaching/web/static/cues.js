@@ -36,7 +36,8 @@ function reach({ n_fires, n_pool, n_agreeing }) {
 const named = (cue) => [h("b", cue.text), ` points to ${senseLabel(cue.sense)}`];
 
 export function openCues() {
-  const term = currentTerm().name;
+  const term = currentTerm()?.name;
+  if (!term) return;
   const names = [...listedSenses(termNamed(term)).map(({ name }) => name), NONE];
   const [tried, proposed, listed] = [
     h("div"),

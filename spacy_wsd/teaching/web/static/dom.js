@@ -49,3 +49,19 @@ export function select(options, properties = {}) {
 }
 
 export const field = (label, control) => h("label", h("span", label), control);
+
+export function table(headings, rows) {
+  const row = (tag, cells) =>
+    h(
+      "tr",
+      cells.map((cell) => h(tag, cell)),
+    );
+  return h(
+    "table",
+    h("thead", row("th", headings)),
+    h(
+      "tbody",
+      rows.map((cells) => row("td", cells)),
+    ),
+  );
+}

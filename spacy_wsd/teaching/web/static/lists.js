@@ -4,20 +4,24 @@ import { call } from "./connection.js";
 import { closeDialog, focusFirst, openDialog, work } from "./dialog.js";
 import { button, field, fill, form, h, input, select } from "./dom.js";
 import { choose, currentTerm, state, undo } from "./state.js";
-import { describe, senseLabel, snippet } from "./wording.js";
+import { describe, senseLabel, snippet, when } from "./wording.js";
 
 const PAGE = 30;
 
-const termOptions = () => state.overview.terms.map(({ name }) => [name, name]);
+/** The terms that this tab has shown, and those of the panel. */
+function termOptions() {
+  const names = [...state.terms.keys(), ...state.overview.terms.map(({ name }) => name)];
+  return [...new Set(names)].sort().map((name) => [name, name]);
+}
 
-function line(mention, label, onAnswered) {
-  const onclick = () => work(() => choose(mention, onAnswered).then(closeDialog));
+function line(mention, label, goBack) {
+  const onclick = () => work(() => choose(mention, goBack).then(closeDialog));
   return h("button.line", { type: "button", onclick }, snippet(mention), label);
 }
 
-/** Search a term's mentions. Once a hit is answered, the list returns at that hit. */
+/** Search a term's mentions. Once a hit is answered or left, the list returns at that hit. */
 export function openSearch({
-  term = currentTerm().name,
+  term = currentTerm()?.name,
   keyword = "",
   limit = PAGE,
   at = -1,
@@ -38,9 +42,10 @@ export function openSearch({
     const query = { term: terms.value, keyword: words.value, limit };
     const { hits, has_more } = await call("search", query);
     const rows = hits.map((hit, i) => {
-      const label = hit.sense
-        ? h("span.tick", senseLabel(hit.sense))
-        : h("span.quiet", "Not answered");
+      const label =
+        hit.sense || hit.is_skipped
+          ? h("span.tick", senseLabel(hit.sense))
+          : h("span.quiet", "Not answered");
       return line(hit, label, () => openSearch({ ...query, at: i }));
     });
     fill(
@@ -70,20 +75,17 @@ export function openSearch({
 }
 
 export function openHistory() {
-  const terms = select([["", "All terms"], ...termOptions()], {
+  const terms = select([["", "All terms"], ...(state.overview.terms ? termOptions() : [])], {
     onchange: () => work(() => list(PAGE)),
   });
   const results = h("div");
 
   function row(action, limit) {
-    const when = new Date(action.at).toLocaleString([], {
-      dateStyle: "medium",
-      timeStyle: "short",
-    });
+    const isFinal = action.kind === "audit" && !state.overview.audit.is_under_way;
     const label = h(
       "span.what",
       describe(action),
-      h("small", action.can_undo ? `${action.who}, ${when}` : "From a file"),
+      h("small", action.can_undo ? `${action.who}, ${when(action.at)}` : "From a file"),
     );
     async function takeBack() {
       await undo(action.number);
@@ -91,8 +93,11 @@ export function openHistory() {
     }
     return h(
       "li",
-      action.mention ? line(action.mention, label) : h("div.line", label),
+      action.mention && !isFinal
+        ? line(action.mention, label)
+        : h("div.line", action.mention && snippet(action.mention), label),
       action.can_undo &&
+        !isFinal &&
         button("Undo", () => work(takeBack), {
           kind: "link",
           ariaLabel: `Undo ${describe(action)}`,
@@ -117,4 +122,23 @@ export function openHistory() {
     results,
   );
   work(() => list(PAGE, 0));
+}
+
+/** The mentions on which experts disagree. Once one is settled, the list returns. */
+export function openDisputes() {
+  const results = h("div");
+  function row(answers) {
+    const said = answers.map(({ who, sense }) => h("div", h("b", who), `: ${senseLabel(sense)}`));
+    return h("li", line(answers[0].mention, h("span.what", said), openDisputes));
+  }
+  openDialog(
+    "Disagreements",
+    h("p.quiet", "The model learns nothing from these. Pick one and answer it, to settle it."),
+    results,
+  );
+  work(async () => {
+    const { disputes } = await call("disputes");
+    fill(results, disputes.length ? h("ul.lines", disputes.map(row)) : h("p", "None is left."));
+    focusFirst(results);
+  });
 }

@@ -8,7 +8,7 @@ const BREAK = /[.!?]\s+|\.,(?=\p{Lu})|\n\s*/gu;
 const NEAR = { least: 25, most: 160, cut: 100 }; // characters on each side
 const LONGEST_HIGHLIGHT = 300;
 
-let text, mention, near, words, highlights, isMarkable;
+let text, mention, near, words, highlights, isMarkable, isCut;
 let cursor = null; // the keyboard's place: indices into `words`
 let isLocked = true;
 
@@ -23,6 +23,7 @@ export function showNote(card) {
   near = nearContext();
   highlights = (card.earlier?.highlights ?? []).map((span) => span.map(toUnits));
   isMarkable = !card.is_audit;
+  isCut = { before: card.is_cut_before, after: card.is_cut_after };
   cursor = null;
   draw();
   centre();
@@ -34,7 +35,12 @@ export function lockNote(locked) {
 }
 
 export const nearText = () => text.slice(...near);
-export const markedSpans = () => highlights.map((span) => span.map(toCodePoints));
+
+/** The highlights. Words that were selected with Shift count, with no need of Enter. */
+export function markedSpans() {
+  if (cursor?.isSelecting) mark(cursorSpan());
+  return highlights.map((span) => span.map(toCodePoints));
+}
 
 /** The mention's sentence, or a few short ones, or as much of a long one as is read at a glance. */
 function nearContext() {
@@ -77,6 +83,8 @@ function stretch(selector, from, to) {
 
 function draw(warning) {
   const [left, right] = near;
+  $("note").classList.toggle("cut-before", isCut.before);
+  $("note").classList.toggle("cut-after", isCut.after);
   fill(
     $("note"),
     stretch("p.far", 0, left),
@@ -119,6 +127,8 @@ function centre() {
 }
 
 function mark(span) {
+  if (mention[0] <= span[0] && span[1] <= mention[1])
+    return draw("The term itself tells nothing. Highlight the words around it that do.");
   const joined = [span, ...highlights.filter((each) => overlap(each, span))].flat();
   const whole = [Math.min(...joined), Math.max(...joined)];
   if (whole[1] - whole[0] > LONGEST_HIGHLIGHT) {
@@ -148,7 +158,11 @@ export function highlightKey({ key, shiftKey, repeat }) {
     const atEdge = step < 0 ? 0 : words.length - 1;
     const head = cursor ? cursor.head + step : beside;
     const kept = words[head] ? head : atEdge;
-    cursor = { head: kept, anchor: cursor && shiftKey ? cursor.anchor : kept };
+    cursor = {
+      head: kept,
+      anchor: cursor && shiftKey ? cursor.anchor : kept,
+      isSelecting: shiftKey,
+    };
     draw();
     $("note").focus({ preventScroll: true });
     $("note").querySelector(".cursor").scrollIntoView({ block: "nearest" });
@@ -156,11 +170,13 @@ export function highlightKey({ key, shiftKey, repeat }) {
   } else if (cursor && (key === "Enter" || key === " ") && document.activeElement === $("note")) {
     const span = cursorSpan();
     const isMarked = highlights.some(([start, end]) => start <= span[0] && span[1] <= end);
+    cursor.isSelecting = false;
     if (!repeat) (isMarked ? unmark : mark)(span);
   } else if (key === "Escape" && cursor) {
     cursor = null;
     draw();
   } else if (key === "Backspace" && highlights.length) {
+    if (cursor) cursor.isSelecting = false;
     unmark(highlights.at(-1));
   } else {
     return false;

@@ -1,94 +1,101 @@
 // The side panel: the terms and their progress, one term's senses and cues, and the audit.
 
-import { auditSummary, isUnderWay, openAudit } from "./audit.js";
-import { session } from "./connection.js";
+import { auditSummary, openAudit } from "./audit.js";
+import { call } from "./connection.js";
 import { openCues } from "./cues.js";
 import { $, button, fill, h } from "./dom.js";
+import { openDisputes } from "./lists.js";
 import { openSenses } from "./senses.js";
-import { currentTerm, state, turnTo } from "./state.js";
-import { count, senseLabel } from "./wording.js";
+import { currentTerm, showProblem, state, turnTo } from "./state.js";
+import { openUnknown } from "./unknown.js";
+import { count, number, senseLabel } from "./wording.js";
 
 const SETTLED =
   "The last five answers changed almost nothing. That does not prove the senses right.";
 
 export function drawPanel() {
-  const isBlind = state.view.audit || !!state.card?.is_audit;
-  drawTerms(isBlind);
-  $("term").hidden = isBlind;
-  if (!isBlind) drawTerm(currentTerm());
+  const isShown = !!state.overview.terms;
+  $("terms").hidden = !isShown;
+  $("term").hidden = !(isShown && currentTerm()?.cues);
+  if (isShown) drawTerms();
+  if (!$("term").hidden) drawTerm(currentTerm());
   drawAccuracy();
 }
 
 export function focusTerms() {
-  ($("terms").querySelector("li [aria-current]") ?? $("terms").querySelector("li button"))?.focus();
+  $("query").focus();
 }
 
 function status(term) {
-  if (!term.n_mentions) return h("span.status", "Not in the notes");
   if (term.is_settled) return h("span.status.tick", { title: SETTLED }, "Settled");
   if (term.n_open === 0) return h("span.status.tick", "None left");
-  return h("span.status", term.n_answers ? "Learning" : "Not started");
+  return h("span.status", count(term.n_mentions, "mention"));
 }
 
-function termRow(term, isBlind) {
-  const mentions = count(term.n_mentions, "mention");
-  if (session.audits_only) return h("li", h("div.term", h("b", term.name), h("span", mentions)));
+function pick(term) {
+  $("query").value = "";
+  turnTo({ term });
+}
+
+function termRow(term) {
   const properties = {
     type: "button",
-    title: `${mentions} in the notes. Click to stay on this term.`,
-    ariaCurrent: !isBlind && term === currentTerm() ? "true" : null,
-    onclick: () => turnTo({ term: term.name }),
+    title: `${count(term.n_mentions, "mention")} in the notes. Click to stay on this term.`,
+    ariaCurrent: term.name === currentTerm()?.name ? "true" : null,
+    onclick: () => pick(term.name),
   };
-  return h(
-    "li",
-    h(
-      "button.term",
-      properties,
-      h("b", term.name),
-      h("span", count(term.n_answers, "answer")),
-      status(term),
-    ),
-  );
+  const answers = term.n_answers + term.n_skipped;
+  const answered = h("span", answers > 0 && count(answers, "answer"));
+  return h("li", h("button.term", properties, h("b", term.name), answered, status(term)));
 }
 
-function drawTerms(isBlind) {
-  const { terms } = state.overview;
-  const scrolled = $("terms").querySelector("ul")?.scrollTop ?? 0;
-  const list = h(
-    "ul",
-    { onkeydown: moveInList },
-    terms.map((term) => termRow(term, isBlind)),
-  );
-  const settled = `${terms.filter((term) => term.is_settled).length} of ${terms.length} settled`;
+function drawTerms() {
+  const { terms, n_terms, n_unfinished, n_disputes } = state.overview;
+  const link = (label, run) => button(label, run, { kind: "link" });
+  fill($("terms-title"), h("h2", "Terms"), h("span", `${number(n_terms)}, most errors first`));
+  if (!$("query").value) fill($("term-list"), terms.map(termRow));
   fill(
-    $("terms"),
-    h("div.title", h("h2", "Terms"), !session.audits_only && h("span", settled)),
-    list,
-    !isBlind &&
-      terms.every((term) => term.is_settled || term.n_open === 0 || !term.n_mentions) &&
+    $("terms-notes"),
+    !n_unfinished && h("p.tick", "More answers would change little. Measure accuracy, and save."),
+    n_disputes > 0 &&
       h(
-        "p.tick",
-        "More answers would change little. It is a good time to measure accuracy, and save.",
+        "p.warning",
+        `Experts disagree on ${count(n_disputes, "mention")}.`,
+        link("Settle", openDisputes),
       ),
     state.view.term &&
       h(
         "p.pinned",
-        `Staying on ${state.view.term}. `,
-        button("Any term", () => turnTo({}), { kind: "link" }),
+        `Staying on ${state.view.term}.`,
+        link("Any term", () => turnTo({})),
       ),
+    h("p", link("Name unknown short forms", openUnknown)),
   );
-  // Only the list scrolls: in a narrow window, the card would otherwise leave the screen.
-  const row = list.querySelector("[aria-current]");
-  const [top, bottom] = row ? [row.offsetTop, row.offsetTop + row.offsetHeight] : [scrolled, 0];
-  list.scrollTop = Math.min(Math.max(scrolled, bottom - list.clientHeight), top);
 }
 
-function moveInList(event) {
-  const side = { ArrowUp: "previousElementSibling", ArrowDown: "nextElementSibling" }[event.key];
-  if (!side) return;
-  event.preventDefault();
-  event.target.closest("li")?.[side]?.firstChild.focus();
+async function findTerms() {
+  const query = $("query").value;
+  const { terms } = await call("find_terms", { query });
+  if (query !== $("query").value) return [];
+  fill($("term-list"), terms.length ? terms.map(termRow) : h("li.quiet", "None in the notes."));
+  return terms;
 }
+
+$("query").addEventListener("input", () => findTerms().catch(showProblem));
+$("terms").addEventListener("keydown", (event) => {
+  const stops = [$("query"), ...$("term-list").querySelectorAll("button")];
+  const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+  if (step) stops[stops.indexOf(event.target) + step]?.focus();
+  else if (event.key === "Escape") $("main").focus();
+  else if (event.key === "Enter" && event.target === $("query"))
+    findTerms().then(([first]) => first && pick(first.name), showProblem);
+  else return;
+  event.preventDefault();
+  event.stopPropagation();
+});
+
+const counted = (sense, n) =>
+  h("div.title", h("span.name", senseLabel(sense)), h("span", count(n, "answer")));
 
 function drawTerm(term) {
   const rows = term.senses.map(({ name, n_answers }) => {
@@ -96,16 +103,12 @@ function drawTerm(term) {
       .filter((cue) => cue.sense === name)
       .map((cue) => cue.text)
       .reverse();
-    return h(
-      "li",
-      h("div.title", h("span.name", senseLabel(name)), h("span", count(n_answers, "answer"))),
-      h("p.cues", cues.join(" · ") || "No cues yet"),
-    );
+    return h("li", counted(name, n_answers), h("p.cues", cues.join(" · ") || "No cues yet"));
   });
   fill(
     $("term"),
     h("div.title", h("h2", "Senses and cues of ", h("span.name", term.name))),
-    h("ul", rows),
+    h("ul", rows, term.n_skipped > 0 && h("li", counted(null, term.n_skipped))),
     h(
       "div.row",
       button("Senses", openSenses, { key: "A" }),
@@ -120,10 +123,6 @@ function drawAccuracy() {
     $("accuracy"),
     h("div.title", h("h2", "Accuracy")),
     auditSummary(),
-    h(
-      "div.row",
-      button(n_drawn ? "Audit" : "Measure it", openAudit, { key: "M" }),
-      isUnderWay() && !session.audits_only && button("Back to teaching", () => turnTo({})),
-    ),
+    h("div.row", button(n_drawn ? "Audit" : "Measure it", openAudit, { key: "M" })),
   );
 }

@@ -1,19 +1,27 @@
 // Saving the pipeline, and showing the only words of the notes that go with it.
 
-import { session } from "./connection.js";
+import { call, session } from "./connection.js";
 import { removable } from "./cues.js";
 import { closeDialog, holdingOpen, openDialog, work } from "./dialog.js";
-import { button, h } from "./dom.js";
-import { change, state } from "./state.js";
+import { button, fill, h } from "./dom.js";
+import { change } from "./state.js";
 
+/** The list is fetched each time, since any answer or other expert may have changed it. */
 function highlightedCues(draw, introduction) {
-  const rows = state.overview.terms.flatMap(({ name, cues }) => {
-    const shown = cues.filter((cue) => cue.from_highlight).map((cue) => draw(name, cue));
-    return shown.length ? [h("dt", name), h("dd", shown)] : [];
-  });
-  if (!rows.length)
-    return h("p", "It holds the terms, senses and cues, and no words of the notes.");
-  return [h("p", introduction), h("dl", rows)];
+  const place = h("div.result");
+  function show({ cues }) {
+    const rows = cues.map(([term, own]) => [
+      h("dt", term),
+      h(
+        "dd",
+        own.map((cue) => draw(term, cue)),
+      ),
+    ]);
+    if (rows.length) fill(place, h("p", introduction), h("dl", rows));
+    else fill(place, h("p", "It holds the terms, senses and cues, and no words of the notes."));
+  }
+  call("highlighted").then(show, (error) => fill(place, h("p.warning", error.message)));
+  return place;
 }
 
 export function openSave() {

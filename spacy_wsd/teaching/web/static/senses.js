@@ -1,4 +1,4 @@
-// Adding, renaming and merging a term's senses.
+// Adding, renaming, coding and merging a term's senses.
 
 import { closeDialog, focusFirst, openDialog, work } from "./dialog.js";
 import { button, field, fill, form, h, input, select } from "./dom.js";
@@ -7,6 +7,7 @@ import { NONE, count, listedSenses, senseLabel } from "./wording.js";
 
 export function openSenses() {
   const term = currentTerm();
+  if (!term) return;
   const name = input({ required: true, autofocus: true });
   const code = input({ size: 12 });
   async function add() {
@@ -53,6 +54,18 @@ function row(term, sense) {
     name.select();
   }
 
+  function recode() {
+    const code = input({ value: sense.kb_id });
+    const values = () => ({ kb_id: code.value.trim() });
+    edit(
+      "set_kb_id",
+      values,
+      field(`The code of “${sense.name}”`, code),
+      h("button.primary", "Set"),
+    );
+    code.select();
+  }
+
   function merge() {
     const others = [...listedSenses(term).map(({ name }) => name), NONE].filter(
       (name) => name !== sense.name,
@@ -72,6 +85,7 @@ function row(term, sense) {
     item,
     h("div.line", h("span.what", shown, h("small", details))),
     sense.name !== NONE && button("Rename", rename, { kind: "link", ariaLabel: `Rename ${shown}` }),
+    sense.name !== NONE && button("Code", recode, { kind: "link", ariaLabel: `Code of ${shown}` }),
     button("Merge", merge, { kind: "link", ariaLabel: `Merge ${shown}` }),
   );
   return item;
