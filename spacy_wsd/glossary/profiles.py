@@ -9,37 +9,29 @@ import numpy as np
 from spacy_wsd.glossary.reading import load_glossary
 from spacy_wsd.text.contexts import MentionBatch
 from spacy_wsd.text.definitions import NO_DEFINITIONS
-from spacy_wsd.text.features import FEATURE_BITS, Entries, Kind, details_of, features_of, kinds_of
+from spacy_wsd.text.features import FEATURE_BITS, NO_ENTRIES, Entries, Kind, features_of, kinds_of
 from spacy_wsd.text.records import NONE
-from spacy_wsd.text.stems import count_stems, idf_of
+from spacy_wsd.text.stems import Stems, count_stems
 from spacy_wsd.text.terms import Sense, Term
-from spacy_wsd.text.vocabulary import Vocabulary
 from spacy_wsd.text.words import Hashes, Words
 
 #: The listed word of this rank counts half as much as the first.
 _HALF_RANK = 15
-_WORD_WEIGHT = 1.0
-_POWER = 0.5
+#: What the first listed word counts for, beside a word right next to the term in an example.
+_WORD_WEIGHT = 1.8
 
 _DOTTED = re.compile(r"\b(?:[A-Za-z]\.){2,}")
 
 
-def make_profiles(senses: Sequence[tuple[Term, Sense]], stems: Vocabulary) -> Entries:
-    """A vector of length 1 for each sense, whose index stands in the place of a mention's."""
-    owners, features, counts = count_features(tuple((t.name, s) for t, s in senses))
-    values = counts**_POWER * idf_of(features, stems)
-    return Entries(owners, features, values / np.sqrt(np.bincount(owners, values**2))[owners])
-
-
-@cache
-def glossary_stems() -> Vocabulary:
-    """The idf of each stem, over the senses that the glossary describes."""
-    senses = _described_senses()
-    features = count_features(senses).features
-    stems, counts = np.unique(
-        details_of(features[kinds_of(features) == Kind.STEM]), return_counts=True
-    )
-    return Vocabulary(stems, np.log((1 + len(senses)) / (1 + counts), dtype=np.float32))
+def make_profiles(counts: Entries, stems: Stems) -> tuple[Entries, Entries]:
+    """From `count_features`: each sense's stems in a vector of length 1, and its neighbours."""
+    kinds = kinds_of(counts.features)
+    owners, features, values = counts.where(kinds == Kind.STEM)
+    values = np.sqrt(values) * stems.padded_idf[stems.ids(features)]
+    profiles = Entries(owners, features, values / np.sqrt(np.bincount(owners, values**2))[owners])
+    is_placed = (kinds > Kind.PLACED_STEM) & (kinds < Kind.SPELLING)
+    owners, features, values = counts.where(is_placed)
+    return profiles, Entries(owners, features, np.sqrt(values))
 
 
 @cache
@@ -58,29 +50,19 @@ def glossary_words() -> tuple[Hashes, Hashes]:
     return np.unique(words.keys), np.setdiff1d(words.keys[words.letter_cases > 0], small)
 
 
-def count_features(senses: Sequence[tuple[str, Sense]]) -> Entries:
-    """How much of each feature each sense of a term has."""
-    return _glossary_counts() if senses == _described_senses() else _count(senses)
-
-
-@cache
-def _described_senses() -> tuple[tuple[str, Sense], ...]:
-    return tuple((t.name, s) for t in load_glossary() for s in t.senses if s.is_described)
-
-
-@cache
-def _glossary_counts() -> Entries:
-    return _count(_described_senses())
-
-
-def _count(senses: Sequence[tuple[str, Sense]]) -> Entries:
+def count_features(senses: Sequence[tuple[Term, Sense]]) -> Entries:
+    """How much of each feature each sense has. Its index stands in the place of a mention's."""
+    if not senses:
+        return NO_ENTRIES
     phrases: list[str] = []
     ranks: list[int] = []
     sizes = []
     examples = []
     for i, (term, sense) in enumerate(senses):
         names = () if sense.name == NONE else sense.names
-        placed = [(i, *_place(each, (term, *sense.spellings))) for each in sense.examples]
+        placed = [
+            (i, *_place(each, (*sense.spellings, *term.spellings))) for each in sense.examples
+        ]
         examples += [each for each in placed if each[2] >= 0]
         loose = [text for _, text, start, _ in placed if start < 0]
         phrases += (*sense.words, *names, *loose)

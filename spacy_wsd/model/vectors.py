@@ -52,6 +52,16 @@ def neighbour_vectors(words: NDArray, notes: NDArray, n_words: int, n_dims: int)
     return unit_rows((ppmi @ basis) / np.sqrt(values))
 
 
+def profile_vectors(profiles: sparse.csr_array, n_dims: int) -> Floats:
+    """Vectors that are close for words of the same senses: the SVD of the senses' profiles.
+
+    RETURNS (n_words, at most n_dims): A word of many senses has a somewhat longer one.
+    """
+    basis, values = _right_singular_vectors(profiles, n_dims)
+    vectors = basis * np.sqrt(values)
+    return vectors / np.sqrt(np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-9))
+
+
 def _right_singular_vectors(matrix: sparse.csr_array, rank: int) -> tuple[Floats, Floats]:
     """The leading right singular vectors and values, less those that are noise."""
     if not matrix.nnz:

@@ -15,12 +15,13 @@ from spacy.training import Example
 from spacy_wsd.errors import InputError, NotFittedError
 from spacy_wsd.formats.lexicon import with_rows
 from spacy_wsd.formats.records import as_records
-from spacy_wsd.glossary.prior import glossary_model
+from spacy_wsd.glossary.compiled import glossary_model
 from spacy_wsd.model.methods import get_method
 from spacy_wsd.pipeline.annotations import mention_of, register_extensions, set_annotations
 from spacy_wsd.pipeline.host import Host, needed_attributes
-from spacy_wsd.pipeline.storage import FILES, State, dump_state, load_state
+from spacy_wsd.pipeline.storage import State, dump_state, load_state
 from spacy_wsd.prediction.explanation import Reason, explain
+from spacy_wsd.prediction.files import FILES
 from spacy_wsd.prediction.folded import FoldedModel
 from spacy_wsd.text.cues import DocSource
 from spacy_wsd.text.doc_text import TextCache
@@ -275,7 +276,7 @@ class InformedWSD(Pipe):
     def _default_model(self) -> FoldedModel | None:
         """The glossary, for as long as the user has given no term of their own."""
         if self.glossary and not len(self.lexicon):
-            return glossary_model(self.private_pipeline.language.stop_words)
+            return glossary_model()
         return None
 
     def _read(self, trainer: "Trainer", records: Iterable[Any]) -> "Sample":

@@ -11,14 +11,13 @@ import scipy
 from numpy.typing import NDArray
 
 from spacy_wsd.model.loss import Floats
-from spacy_wsd.prediction.table import Evidence, Prediction, Table
+from spacy_wsd.prediction.table import Evidence, Prediction, Reading, Table
 from spacy_wsd.text.contexts import Context, MentionBatch
 from spacy_wsd.text.cues import CueFinder, CueHits
 from spacy_wsd.text.definitions import NO_DEFINITIONS, UNDEFINED, DefinitionReader
 from spacy_wsd.text.extractors import Extractor
 from spacy_wsd.text.features import NEAR, NO_ENTRIES, Entries
 from spacy_wsd.text.private import PrivatePipeline
-from spacy_wsd.text.stems import REACH, read_stems
 from spacy_wsd.text.terms import Cue, Term
 from spacy_wsd.text.words import Ints, batches
 
@@ -52,11 +51,6 @@ class ContextSet:
         return self._rows[1]
 
     @property
-    def stems(self) -> Entries:
-        """The features that a prior reads."""
-        return self._stems[0]
-
-    @property
     def sizes(self) -> Ints:
         """The number of pieces in each context."""
         return self._stems[1]
@@ -69,21 +63,22 @@ class ContextSet:
     def predict(self, table: Table, term: Term) -> Prediction:
         """What a table of this one term makes of the contexts."""
         defines, defined = self.definitions(term)
-        is_defined = defined >= 0
-        near = self.entries(table, term, near=True) if is_defined.any() else NO_ENTRIES
-        terms, entries = np.zeros(len(self), np.intp), self.entries(table, term)
-        return table.predict(Evidence(terms, entries, near, defines, defined, self.sizes))
+        whole = self.reading(table, term)
+        near = self.reading(table, term, near=True) if (defined >= 0).any() else whole
+        terms = np.zeros(len(self), np.intp)
+        return table.predict(Evidence(terms, whole, near, defines, defined, self.sizes))
 
-    def entries(self, table: Table, term: Term, *, near: bool = False) -> Entries:
+    def reading(self, table: Table, term: Term, *, near: bool = False) -> Reading:
         """The features that a table of this one term reads, of the whole or the near contexts."""
         reads_words, reads_stems = table.reads[:, 0]
         hits = self.hits(term, term.cues)
         parts = [self.extractor.cue_entries(hits, reach=NEAR if near else None)]
         if reads_words:
             parts.append(self.extractor.entries(self.near_rows if near else self.rows))
-        if reads_stems:
-            parts.append(self._near_stems if near else self.stems)
-        return Entries.join(parts)
+        if not reads_stems:
+            return Reading(Entries.join(parts), np.zeros((len(self), 0)))
+        stems, topics = self._near_stems if near else self._stems[0]
+        return Reading(Entries.join([*parts, stems]), topics)
 
     def definitions(self, term: Term) -> Ints:
         """The sense that each context defines, and that its note defines: (2, n_contexts)."""
@@ -143,16 +138,19 @@ class ContextSet:
         return scipy.sparse.vstack(rows, "csr"), scipy.sparse.vstack(near_rows, "csr")
 
     @cached_property
-    def _stems(self) -> tuple[Entries, Ints]:
-        return self._read_stems(REACH)
+    def _stems(self) -> tuple[Reading, Ints]:
+        return self._read_stems(None)
 
     @cached_property
-    def _near_stems(self) -> Entries:
+    def _near_stems(self) -> Reading:
         return self._read_stems(NEAR)[0]
 
-    def _read_stems(self, reach: int) -> tuple[Entries, Ints]:
-        parts, sizes = [NO_ENTRIES], [np.zeros(0, np.intp)]
+    def _read_stems(self, reach: int | None) -> tuple[Reading, Ints]:
+        stems, parts = self.extractor.stems, [NO_ENTRIES]
+        topics = np.zeros((len(self), stems.vectors.shape[1]), np.float32)
+        sizes = np.zeros(len(self), np.intp)
         for indices, _, batch in self._batches():
-            parts.append(read_stems(batch, self.extractor.stems, reach).of(indices))
-            sizes.append(batch.rights - batch.lefts)
-        return Entries.join(parts), np.concatenate(sizes)
+            entries, topics[indices] = stems.read(batch, reach)
+            parts.append(entries.of(indices))
+            sizes[indices] = batch.rights - batch.lefts
+        return Reading(Entries.join(parts), topics), sizes

@@ -40,7 +40,7 @@ def explain(model: FoldedModel, words: Words, mention: Found, docs: DocSource) -
     evidence = model.evidence(batch, terms, docs)
     prediction = table.predict(evidence)
     best, second = np.argsort(-prediction.probabilities[0], kind="stable")[:2]
-    entries = evidence.near if prediction.is_overruled[0] else evidence.entries
+    entries = (evidence.near if prediction.is_overruled[0] else evidence.whole).entries
 
     pairs, weights = table.weights.apply(terms, entries)
     slots = table.weights.slots[weights]
@@ -50,7 +50,18 @@ def explain(model: FoldedModel, words: Words, mention: Found, docs: DocSource) -
     parts: dict[tuple[ReasonKind, str, Source], float] = defaultdict(float)
     for label, source, share in zip(labels, table.weights.sources[weights], shares, strict=True):
         parts[(*label, Source(source))] += share
-    biases = table.of_term(terms[0]).biases[:, LOGIT]
+    own, stems = table.of_term(terms[0]), model.extractor.stems
+    if own.directions.size:  # a stem also counts through its vector
+        is_stem = kinds_of(entries.features) == Kind.STEM
+        vectors = stems.padded_vectors[stems.ids(entries.features[is_stem])]
+        contrast = np.subtract(own.directions[best], own.directions[second], dtype=float)
+        by_dim = entries.values[is_stem, None] * vectors[:, : len(contrast)] * contrast
+        for label, row in zip(
+            _describe(entries.features[is_stem], batch, term), by_dim, strict=True
+        ):
+            parts[(*label, Source.GLOSSARY)] += row[: stems.n_own_dims].sum()
+            parts[(*label, Source.NOTES)] += row[stems.n_own_dims :].sum()
+    biases = own.biases[:, LOGIT]
     parts["prior", "", Source.TEACHING] += biases[best] - biases[second]
     if (defined := prediction.definition_weights[0]).any():
         name = term.senses[defined.argmax()].name
@@ -88,7 +99,7 @@ def _describe(features: Features, batch: MentionBatch, term: Term) -> list[tuple
         if kind in nearest:
             return "word", words.slice(nearest[kind][detail], nearest[kind][detail] + 1)
         if kind in placed:
-            return "neighbour", words.slice(placed[kind], placed[kind] + 1) * (placed[kind] >= 0)
+            return "neighbour", words.slice(placed[kind], placed[kind] + 1)
         if kind in (Kind.CUE, Kind.NEAR_CUE):
             return "cue", str(term.cues[detail])
         if kind == Kind.ALWAYS:

@@ -4,18 +4,18 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spacy_wsd.prediction.evidence import ContextSet
-from spacy_wsd.prediction.table import Evidence, Prediction, Table
+from spacy_wsd.prediction.table import Evidence, Prediction, Reading, Table
 from spacy_wsd.text.contexts import Context, MentionBatch, definitions_of
-from spacy_wsd.text.cues import CueFinder, DocSource
+from spacy_wsd.text.cues import CueFinder, CueHits, DocSource
 from spacy_wsd.text.definitions import NO_DEFINITIONS, UNDEFINED, DefinitionReader, Definitions
 from spacy_wsd.text.extractors import Extractor
-from spacy_wsd.text.features import NEAR, NO_ENTRIES, Entries
+from spacy_wsd.text.features import NEAR, Entries
 from spacy_wsd.text.finder import Found, MentionFinder
 from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.records import NONE, Mention
-from spacy_wsd.text.stems import REACH, read_stems
 from spacy_wsd.text.terms import Lexicon
 from spacy_wsd.text.words import Ints, Words
 
@@ -102,26 +102,32 @@ class FoldedModel:
             if definitions is not NO_DEFINITIONS and self.extractor.reads_definitions:
                 senses[i] = self._defined_senses(int(terms[i]), definitions)
         defines, defined = senses.T
-        entries, near = self._entries(batch, terms, None), [NO_ENTRIES]
-        if len(at := (defined >= 0).nonzero()[0]):
-            near = [part.of(at) for part in self._entries(batch.take(at), terms[at], NEAR)]
-        if len((hits := self._cues.find(batch, terms, docs)).cues):
-            entries.append(self.extractor.cue_entries(hits))
-            near.append(self.extractor.cue_entries(hits, reach=NEAR))
-        sizes = batch.rights - batch.lefts
-        return Evidence(terms, Entries.join(entries), Entries.join(near), defines, defined, sizes)
+        hits = self._cues.find(batch, terms, docs)
+        whole = near = self._read(batch, terms, hits, None)
+        if (defined >= 0).any():
+            near = self._read(batch, terms, hits, NEAR, defined >= 0)
+        return Evidence(terms, whole, near, defines, defined, batch.rights - batch.lefts)
 
-    def _entries(self, batch: MentionBatch, terms: Ints, reach: int | None) -> list[Entries]:
+    def _read(
+        self,
+        batch: MentionBatch,
+        terms: Ints,
+        hits: CueHits,
+        reach: int | None,
+        is_wanted: NDArray[np.bool_] | bool = True,
+    ) -> Reading:
         """Each kind of feature, for just the mentions whose term has weights for it."""
         extractor, parts = self.extractor, []
-        readers = (
-            lambda some: extractor.entries(extractor.rows(some, reach=reach)),
-            lambda some: read_stems(some, extractor.stems, reach or REACH),
-        )
-        for read, is_read in zip(readers, self.table.reads.take(terms, axis=1), strict=True):
-            if len(at := is_read.nonzero()[0]):
-                parts.append(read(batch) if len(at) == len(batch) else read(batch.take(at)).of(at))
-        return parts
+        reads_words, reads_stems = self.table.reads.take(terms, axis=1) & is_wanted
+        topics = np.zeros((len(batch), extractor.stems.vectors.shape[1]), np.float32)
+        if len(at := reads_stems.nonzero()[0]):
+            entries, topics[at] = extractor.stems.read(batch.take(at), reach)
+            parts.append(entries.of(at))
+        if len(at := reads_words.nonzero()[0]):
+            parts.append(extractor.entries(extractor.rows(batch.take(at), reach=reach)).of(at))
+        if len(hits.cues):
+            parts.append(extractor.cue_entries(hits, reach=reach))
+        return Reading(Entries.join(parts), topics)
 
     def _fill_in(
         self, mentions: Sequence[Mention], terms: Ints, prediction: Prediction, threshold: float

@@ -1,9 +1,9 @@
 """The folded table: linear scores for the senses of any number of terms."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -29,20 +29,30 @@ _TIE = 1e-4
 _STATUSES: list[Status] = ["unsure", "ok", "not_term", "unfamiliar"]
 
 
+class Reading(NamedTuple):
+    """The features of some mentions.
+
+    topics (n_mentions, n_dims): Their stems as word vectors. With no columns, they count as zero.
+    """
+
+    entries: Entries
+    topics: Floats
+
+
 class Evidence(NamedTuple):
     """All that is known of some mentions.
 
     terms (n_mentions,): The index of each one's term in the table.
-    entries: The features of the contexts.
-    near: The features of the near contexts, of those mentions whose note defines a sense.
+    whole: What was read of the contexts.
+    near: The same for the near contexts. It is needed only where a note defines a sense.
     defines, defined (n_mentions,): The sense that the mention defines, and the one that its note
         defines elsewhere; or UNDEFINED, or UNLISTED.
     sizes (n_mentions,): The number of pieces in each context.
     """
 
     terms: Ints
-    entries: Entries
-    near: Entries
+    whole: Reading
+    near: Reading
     defines: Ints
     defined: Ints
     sizes: Ints
@@ -103,30 +113,46 @@ class Table:
     """A logit and a familiarity for each output of each term.
 
     biases (n_outputs, 2): For the outputs of all terms, in order.
+    directions (n_outputs, n_dims): What a context's topic adds to each logit.
     """
 
     outputs: Sequence[Outputs]
     biases: Floats
     weights: Weights
+    directions: Floats
 
     @classmethod
     def blank(cls, term: Term) -> "Table":
         """The table of one term, of which nothing is known."""
         outputs = Outputs(term.sense_names, [], [False] * len(term.senses))
-        return cls([outputs], np.zeros((outputs.size, 2)), NO_WEIGHTS)
+        return cls([outputs], np.zeros((outputs.size, 2)), NO_WEIGHTS, np.zeros((outputs.size, 0)))
 
     @classmethod
     def stack(cls, tables: Sequence["Table"]) -> "Table":
         """The table of several terms, from one for each."""
         outputs = [*chain.from_iterable(table.outputs for table in tables)]
         biases = np.concatenate([np.zeros((0, 2)), *(table.biases for table in tables)])
-        return cls(outputs, biases, Weights.stack([table.weights for table in tables]))
+        n_dims = max(table.directions.shape[1] for table in tables)
+        directions = np.zeros((len(biases), n_dims), np.float16)
+        for first, table in zip(
+            accumulate([0, *(len(t.biases) for t in tables)]), tables, strict=False
+        ):
+            height, width = table.directions.shape
+            directions[first : first + height, :width] = table.directions
+        return cls(outputs, biases, Weights.stack([table.weights for table in tables]), directions)
 
     def of_term(self, term: int) -> "Table":
         """The table of one term alone."""
         first, size = self._layout[term, :2]
-        biases = self.biases[first : first + size]
-        return Table([self.outputs[term]], biases, self.weights.of_term(term))
+        biases, directions = (
+            self.biases[first : first + size],
+            self.directions[first : first + size],
+        )
+        return Table([self.outputs[term]], biases, self.weights.of_term(term), directions)
+
+    def with_directions(self, more: Floats) -> "Table":
+        """This table, for word vectors that have some more dimensions."""
+        return replace(self, directions=np.hstack([self.directions, more], dtype=np.float16))
 
     @cached_property
     def reads(self) -> NDArray[np.bool_]:
@@ -136,7 +162,7 @@ class Table:
         reads[0, terms[kinds <= Kind.LETTER_CASE]] = reads[1, terms[kinds >= Kind.STEM]] = True
         return reads
 
-    def scores(self, terms: Ints, entries: Entries) -> tuple[Floats, Floats]:
+    def scores(self, terms: Ints, reading: Reading) -> tuple[Floats, Floats]:
         """What some features add to each score, and the biases.
 
         RETURNS (n_mentions, n_outputs, 2): Both. The biases are padded with minus infinity.
@@ -145,17 +171,24 @@ class Table:
         outputs = np.arange(sizes.max(initial=self.outputs[0].size * (len(self.outputs) == 1)))
         at = np.where(outputs < sizes[:, None], firsts[:, None] + outputs, -1)
         biases = self._padded_biases.take(at, axis=0)
+        entries, topics = reading
         pairs, weights = self.weights.apply(terms, entries)
         cells = entries.mentions.take(pairs) * (2 * len(outputs)) + self.weights.slots.take(weights)
         parts = entries.values.take(pairs).astype(float) * self.weights.values.take(weights)
         sums = np.bincount(cells, parts, biases.size).astype(float, copy=False)
-        return sums.reshape(biases.shape), biases
+        sums = sums.reshape(biases.shape)
+        if topics.size and (n_dims := self.directions.shape[1]):
+            mentions, own = (at >= 0).nonzero()
+            directions = self._directions.take(at[mentions, own], axis=0)
+            topics = topics[:, :n_dims].take(mentions, axis=0)
+            sums[mentions, own, LOGIT] += np.einsum("ij,ij->i", directions, topics)
+        return sums, biases
 
     def predict(self, evidence: Evidence) -> Prediction:
         """Weigh the evidence."""
         everyone = np.arange(len(evidence.terms))
         n_listed, none = self._layout.take(evidence.terms, axis=0).T[2:]
-        sums, biases = self.scores(evidence.terms, evidence.entries)
+        sums, biases = self.scores(evidence.terms, evidence.whole)
         is_listed = np.arange(sums.shape[1]) < n_listed[:, None]
         is_overruled, added = np.zeros(len(everyone), bool), np.zeros(is_listed.shape)
         defined = np.where(evidence.defines == UNDEFINED, evidence.defined, evidence.defines)
@@ -206,6 +239,10 @@ class Table:
         layout = np.array(rows, np.intp).reshape(-1, 4)
         layout[1:, 0] = layout[:-1, 1].cumsum()
         return layout
+
+    @cached_property
+    def _directions(self) -> Floats:
+        return self.directions.astype(np.float32)
 
     @cached_property
     def _usual_sizes(self) -> Floats:

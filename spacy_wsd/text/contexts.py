@@ -86,7 +86,9 @@ class MentionBatch:
         return cls(words, np.arange(len(contexts)), starts, ends, [c.definitions for c in contexts])
 
     def take(self, indices: Ints) -> "MentionBatch":
-        """Some of the mentions."""
+        """Some of the mentions, in order."""
+        if len(indices) == len(self):
+            return self
         definitions = [self.definitions[i] for i in indices.tolist()]
         texts, starts, ends = self.texts[indices], self.starts[indices], self.ends[indices]
         return MentionBatch(self.words, texts, starts, ends, definitions)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from spacy_wsd.text.contexts import MentionBatch
 from spacy_wsd.text.cues import CueHits
 from spacy_wsd.text.features import NEAR, PLACES, Entries, Kind, features_of
+from spacy_wsd.text.stems import Stems
 from spacy_wsd.text.vocabulary import Vocabulary
 from spacy_wsd.text.words import Ints
 
@@ -40,7 +41,7 @@ class Extractor(ABC):
     reads_definitions: ClassVar[bool]
 
     vocabulary: Vocabulary
-    stems: Vocabulary
+    stems: Stems
 
     @abstractmethod
     def rows(self, batch: MentionBatch, *, reach: int | None = None) -> csr_array:

@@ -48,6 +48,9 @@ class Entries(NamedTuple):
             return parts[0]
         return cls(*map(np.concatenate, zip(NO_ENTRIES, *parts, strict=True)))
 
+    def where(self, is_kept: NDArray[np.bool_]) -> "Entries":
+        return Entries(self.mentions[is_kept], self.features[is_kept], self.values[is_kept])
+
     def of(self, mentions: Ints) -> "Entries":
         """The entries of a batch that was taken from a larger one, numbered as in that."""
         return self._replace(mentions=mentions.take(self.mentions))

@@ -11,7 +11,7 @@ from spacy_wsd.errors import InputError
 from spacy_wsd.text.names import word_keys
 from spacy_wsd.text.phrases import PhraseFinder
 from spacy_wsd.text.records import Record, RecordSpan
-from spacy_wsd.text.spellings import NUMBER, Spellings
+from spacy_wsd.text.spellings import JOINED, Spellings
 from spacy_wsd.text.terms import Term, term_key, tidy
 from spacy_wsd.text.words import Words
 
@@ -29,7 +29,7 @@ _DOT, _THE = Words([".", "the"]).hashes[::2]
 
 # What follows letters that are part of a code, an address on the internet, or one in the post.
 _OF_A_CODE = re.compile(
-    r"(?P<number>-\d+(?![\d%/]|[.,-]\d))|-\d+-\d+\b(?!%)"
+    r"(?P<number>(?<!\d)-\d+(?![\d%/]|[.,-]\d))|-\d+-\d+\b(?!%)"
     r"|[\w.-]{0,60}@[\w-]+\.[a-z]|[\w-]{0,60}\.(?:com|org|net|gov|edu|nhs)\b"
     r"|(?<=\b(?:A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|P[AR]"
     r"|RI|S[CD]|T[NX]|UT|V[AT]|W[AIVY])),? +\d{5}\b(?! ?(?:[Uu]nits|IU|U\b|/))"
@@ -38,6 +38,7 @@ _OF_A_CODE = re.compile(
 )
 # A letter that is part of a word: `T-cell`, `O'Brien`, and the initial of `E. coli`.
 _OF_A_WORD = re.compile(rf"[-'’]{_LETTER}{{2}}|\. ?[a-z]{{3}}")
+_OF_A_SENTENCE = re.compile(r" +[a-z\d]")
 
 # Bits 0 to 3 of a phrase's cases are the `letter_cases` in which it is found.
 _ANY_CASE, _IF_SMALL, _IF_AFTER_THE = 15, 16, 32
@@ -69,9 +70,12 @@ class MentionFinder:
         self._joined = {
             spelling: term
             for spelling, term in (spellings.any_case | spellings.exact).items()
-            if NUMBER in (spelling[0], spelling[-1])
+            if JOINED in (spelling[0], spelling[-1])
         }
-        self._takes_numbers = {term for form, term in self._joined.items() if form[-1] == NUMBER}
+        self._takes_numbers = {term for form, term in self._joined.items() if form[-1] == JOINED}
+
+        # `A` and `All` are terms, but not in `A small cut` and `All the`.
+        self._openers = {word.title() for word in stop_words if word in spellings.forms}
 
         phrases = list(spellings)
         self._phrases = PhraseFinder(phrases)
@@ -151,6 +155,7 @@ class MentionFinder:
             if (
                 term is None
                 or ("." in spelling and _is_inside_dotted_word(text, start, end))
+                or (spelling in self._openers and _OF_A_SENTENCE.match(text, end))
                 or (end - start == 1 and spelling.lower() in forms and _is_in_word(text, start))
             ):
                 continue
@@ -178,7 +183,7 @@ class MentionFinder:
         starts, ends = words.starts.take(pieces).tolist(), words.ends.take(pieces).tolist()
         for start, end in zip(starts, ends, strict=True):
             if match := _JOINED.fullmatch(words.text, start, end):
-                form = NUMBER + match[2] if match[1] else match[2] + NUMBER
+                form = JOINED + match[2] if match[1] else match[2] + JOINED
                 if term := self._joined.get(form) or self._spellings.any_case.get(form.lower()):
                     yield *match.span(2), term
 

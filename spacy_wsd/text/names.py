@@ -30,6 +30,10 @@ _REWRITES = [
     ]
 ]
 
+_REMARK = re.compile(r"\([^()]*\)|:\s?[A-Z]+$")
+_COUNTING = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_ORDINALS = {word: str(number) for number, word in enumerate(_COUNTING.split(), 1)}
+
 #: Words that an abbreviation need not spell, and that do not tell two names apart.
 LINKS = frozenset(["a", "an", "and", "at", "by", "for", "in", "of", "on", "the", "to", "with"])
 
@@ -71,10 +75,7 @@ def _resemblance(name: str, other: str) -> float:
     key, other_key = name_key(name), name_key(other)
     if key == other_key:
         return _EQUAL if key else 0.0
-    few, many = sorted(
-        ([_word_key(word) for word in _words(each) if word not in LINKS] for each in (name, other)),
-        key=len,
-    )
+    few, many = sorted(map(main_words, (name, other)), key=len)
     if few and all(any(_share_root(word, each) for each in many) for word in few):
         if all(any(_share_root(word, each) for each in few) for word in many):
             return _SAME_WORDS
@@ -82,9 +83,16 @@ def _resemblance(name: str, other: str) -> float:
         if 2 * len(few) >= len(many) and (len(few) > 1 or _share_root(few[0], many[0])):
             return _PART
     # `cerebral vascular accident` is `cerebrovascular accident`.
-    if len(few) != len(many) and min(len(key), len(other_key)) >= _SHORTEST_COMPOUND:
+    is_opposite = ("hypr" in key) != ("hypr" in other_key)
+    if min(len(key), len(other_key)) >= _SHORTEST_COMPOUND and not is_opposite:
         return _SAME_LETTERS * (SequenceMatcher(None, key, other_key).ratio() >= _COMPOUND_RATIO)
     return 0.0
+
+
+def main_words(name: str) -> list[str]:
+    """The keys of a name's words, less links, a remark in brackets and a final `:ABBR`."""
+    name = _REMARK.sub(" ", name) if _WORD.search(_REMARK.sub("", name)) else name
+    return [_ORDINALS.get(word) or _word_key(word) for word in _words(name) if word not in LINKS]
 
 
 def _share_root(word: str, other: str) -> bool:

@@ -7,7 +7,7 @@ from unicodedata import normalize
 from spacy_wsd.text.terms import Term, term_key, tidy
 
 #: In a variant, this stands for a joined number: `BP#`, `#mg`.
-NUMBER = "#"
+JOINED = "#"
 
 _VOWEL = re.compile("[aeiouy]")
 
@@ -57,9 +57,12 @@ class Spellings:
         return self.forms.get(term_key(text)) if "&" in text or "." in text else None
 
     def _add_plurals(self, term: Term, spelling: str, stop_words: Collection[str]) -> None:
-        """`UTIs` and `hrs`, but not `has` for `ha`."""
+        """`UTIs` and `hrs`, but not `has` for `ha` or `loss` for `los`."""
         plural, small = f"{spelling}s", f"{spelling.lower()}s"
         is_clear = small not in stop_words and (len(small) > 3 or not _VOWEL.search(small))
+        is_clear &= not small.endswith("ss")
+        if small in self.any_case and not spelling.isupper():
+            return  # `Meds` is a term of its own
         if spelling.isupper() or is_clear:
             self.exact.setdefault(plural, term.name)
         if is_clear and not term.matches_case(spelling) and plural.upper() not in self.exact:

@@ -1,27 +1,36 @@
 """The features that a prior reads: the stems of the near words, and how the term is spelt."""
 
+from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from spacy_wsd.text.contexts import MentionBatch
-from spacy_wsd.text.features import PLACES, Entries, Kind, details_of, features_of
-from spacy_wsd.text.vocabulary import Vocabulary
-from spacy_wsd.text.words import Words
+from spacy_wsd.text.features import PLACES, Entries, Features, Kind, features_of
+from spacy_wsd.text.vocabulary import NO_VOCABULARY, Vocabulary
+from spacy_wsd.text.words import LONGEST_NUMBER, Ints, Words
 
-#: How far the context reaches, in words.
-REACH = 40
+Floats32 = NDArray[np.float32]
 
-# What a word counts for at each distance, and a neighbour at each place.
-_DISTANCES = np.arange(REACH + 1, dtype=np.float32)
+#: The context is this many words on each side.
+_WIDTH = 30
+_STEPS = np.arange(-_WIDTH, _WIDTH)
+_SIDES = (_STEPS >= 0).astype(np.intp)
+
+# What a word counts for at each distance.
+_DISTANCES = np.arange(64, dtype=np.float32)
 _NEARNESS = 0.1 + 0.45 * np.exp(_DISTANCES / -8) + 0.45 * np.exp(_DISTANCES / -2)
-_NEIGHBOURS = np.array([1, 1, 0.4, 0.4], np.float32)
-_PLACE_KINDS = features_of(Kind.PLACED_STEM + np.arange(1, len(PLACES)))
-_STEM, _SPELLING, _ALWAYS = features_of([Kind.STEM, Kind.SPELLING, Kind.ALWAYS])
+#: This is added to a context's squared length, so that a word or two are not taken for much.
+_LEAST_SQUARE = 20
 
-# What stands beside a mention at the end of its text, and where a number is joined to it.
-_EDGE, _NUMBER = Words([".", "10"]).stems[::2]
+_STEM = features_of(Kind.STEM)
+_FIXED = features_of([*(Kind.PLACED_STEM + np.arange(1, len(PLACES))), Kind.SPELLING, Kind.ALWAYS])
+_DOT = Words(["."]).stems[0]
+
+#: What a neighbour is known by if it is a number.
+NUMBER = LONGEST_NUMBER
 
 
 class Spelling(IntEnum):
@@ -36,48 +45,92 @@ class Spelling(IntEnum):
     DOTTED = 6
 
 
-def count_stems(batch: MentionBatch, reach: int = REACH) -> Entries:
-    """The stems of each mention's context, counted by nearness; and its neighbours by place."""
+@dataclass(frozen=True)
+class Stems:
+    """What a prior knows of stems.
+
+    vectors (len(vocabulary), n_dims): Close for stems of the same topics.
+    n_own_dims: How many of those dimensions are the glossary's. The notes gave the others.
+    """
+
+    vocabulary: Vocabulary
+    vectors: NDArray[np.floating]
+    n_own_dims: int = 0
+
+    def ids(self, features: Features) -> Ints:
+        """The id of the stem of each feature, or -1."""
+        return self.vocabulary.find(features.astype(np.uint32))
+
+    @cached_property
+    def padded_idf(self) -> Floats32:
+        """With a last value for the id -1. An unknown word dilutes the others a little."""
+        return np.append(self.vocabulary.idf, self.vocabulary.unknown_idf / 2).astype(np.float32)
+
+    @cached_property
+    def padded_vectors(self) -> Floats32:
+        return np.vstack([self.vectors, np.zeros(self.vectors.shape[1])], dtype=np.float32)
+
+    def read(self, batch: MentionBatch, reach: int | None = None) -> tuple[Entries, Floats32]:
+        """The features of each mention, whose stems are a vector of a length near 1; and its topic.
+
+        reach: Leave out the words that are further away than this.
+        RETURNS: The topics have shape (n_mentions, n_dims), and are linear in the stems.
+        """
+        stems, at, values = _window(batch, reach)
+        ids = self.vocabulary.find(stems).take(at)
+        values *= self.padded_idf.take(ids)
+        values /= np.sqrt((values * values).sum(axis=1, keepdims=True) + _LEAST_SQUARE)
+        topics = np.matmul(values[:, None], self.padded_vectors.take(ids, axis=0))[:, 0]
+        return _entries(batch, stems.take(at), values), topics
+
+
+NO_STEMS = Stems(NO_VOCABULARY, np.zeros((0, 0), np.float32))
+
+
+def count_stems(batch: MentionBatch) -> Entries:
+    """The stems of each mention's context, counted by nearness, and its other features."""
+    stems, at, counts = _window(batch, None)
+    return _entries(batch, stems.take(at), counts)
+
+
+def _window(batch: MentionBatch, reach: int | None) -> tuple[NDArray[np.uint32], Ints, Floats32]:
+    """The stems of all words; and which are around each mention, and how near: (n_mentions, 60)."""
     words = batch.words
     pieces = words.is_word.nonzero()[0]
-    mentions, chosen, distances = batch.surroundings(pieces, reach)
-    near = Entries(mentions, words.stems.take(pieces).take(chosen) | _STEM, _NEARNESS[distances])
-
-    places = batch.pieces_at(PLACES[1:])  # (n_mentions, 4)
-    stems = np.where(places >= 0, words.stems[places], _EDGE)
-    offsets = words.text_starts[batch.texts]
-    stems[words.starts[batch.firsts] < offsets + batch.starts, 0] = _NUMBER
-    stems[words.ends[batch.stops - 1] > offsets + batch.ends, 1] = _NUMBER
-    everyone = np.arange(len(batch)).repeat(len(_NEIGHBOURS))
-    placed = Entries(everyone, (stems | _PLACE_KINDS).ravel(), np.tile(_NEIGHBOURS, len(batch)))
-    return Entries.join([near, placed])
-
-
-def read_stems(batch: MentionBatch, vocabulary: Vocabulary, reach: int = REACH) -> Entries:
-    """The features of each mention: its stems in a vector of length 1, and its spelling.
-
-    vocabulary: The idf of stems.
-    """
-    mentions, features, counts = count_stems(batch, reach)
-    values = np.sqrt(counts) * idf_of(features, vocabulary)
-    norms = np.sqrt(np.bincount(mentions, values * values, len(batch)) + _LEAST_SQUARE)
-    values /= norms.astype(np.float32).take(mentions)
-    everyone, ones = np.arange(len(batch)), np.ones(len(batch), np.float32)
-    spelling = Entries(everyone, _spellings(batch) | _SPELLING, ones)
-    always = Entries(everyone, np.full(len(batch), _ALWAYS), ones)
-    return Entries.join([Entries(mentions, features, values), spelling, always])
+    if not len(pieces):
+        shape = len(batch), len(_STEPS)
+        return np.zeros(1, np.uint32), np.zeros(shape, np.intp), np.zeros(shape, np.float32)
+    ends = np.array([batch.firsts, batch.stops, batch.lefts, batch.rights])
+    bounds = pieces.searchsorted(ends).T  # (n_mentions, 4)
+    at = bounds.take(_SIDES, axis=1) + _STEPS
+    is_inside = (at >= bounds[:, 2:3]) & (at < bounds[:, 3:])
+    at *= is_inside
+    ends[1] -= 1
+    anchors = words.positions.take(ends[:2].T).take(_SIDES, axis=1)
+    distances = np.abs(words.positions.take(pieces).take(at) - anchors)
+    if reach is not None:
+        is_inside &= distances <= reach
+    return words.stems.take(pieces), at, _NEARNESS.take(distances, mode="clip") * is_inside
 
 
-_LEAST_SQUARE = 1.0
-
-
-def idf_of(features: NDArray[np.uint64], vocabulary: Vocabulary) -> NDArray[np.float32]:
-    """How telling each feature is. A neighbour tells something, even if it is a common word."""
-    idf = vocabulary.padded_idf.take(vocabulary.find(details_of(features)))
-    return np.where(features >= _PLACE_KINDS[0], np.maximum(idf, _LEAST_PLACED_IDF), idf)
-
-
-_LEAST_PLACED_IDF = np.float32(3.0)
+def _entries(batch: MentionBatch, stems: NDArray[np.uint32], values: Floats32) -> Entries:
+    """The stems of a window, and then each mention's neighbours, its spelling and a constant."""
+    words, offsets = batch.words, batch.words.text_starts.take(batch.texts)
+    places = batch.pieces_at(PLACES[1:])
+    details = np.zeros((len(batch), len(_FIXED)), np.uint32)
+    details[:, :4] = np.maximum(words.stems.take(places), NUMBER)  # any number is like another
+    counts = np.ones(details.shape, np.float32)
+    counts[:, :4] = places >= 0
+    if len(joined := words.has_joined_number.take(batch.firsts).nonzero()[0]):
+        is_after = words.starts[batch.firsts[joined]] < (offsets + batch.starts)[joined]
+        is_before = words.ends[batch.stops[joined] - 1] > (offsets + batch.ends)[joined]
+        for side, own in enumerate((joined[is_after], joined[is_before])):
+            details[own, side], counts[own, side] = NUMBER, 1
+    details[:, 4] = _spellings(batch)
+    features = np.concatenate([stems | _STEM, details | _FIXED], axis=1)
+    values = np.concatenate([values, counts], axis=1)
+    used = values.ravel().nonzero()[0]
+    return Entries(used // values.shape[1], features.take(used), values.take(used))
 
 
 def _spellings(batch: MentionBatch) -> NDArray[np.uint8]:
@@ -86,7 +139,7 @@ def _spellings(batch: MentionBatch) -> NDArray[np.uint8]:
     # The piece `5MG` ends in a capital and `BP120` starts with one.
     spellings[words.has_joined_number.take(firsts) & (spellings > 0)] = Spelling.CAPITALS
     spellings[batch.is_shouted] = Spelling.SHOUTED
-    spellings[words.lacks_capitals(batch.lefts, batch.rights) & (spellings == 0)] = Spelling.UNCASED
-    is_dotted = (batch.stops - firsts > 2) & (words.stems.take(firsts + 1) == _EDGE)
-    spellings[is_dotted] = Spelling.DOTTED
+    is_uncased = words.lacks_capitals(batch.lefts, batch.rights)
+    spellings[is_uncased & (spellings == 0)] = Spelling.UNCASED
+    spellings[(batch.stops - firsts > 2) & (words.stems.take(firsts + 1) == _DOT)] = Spelling.DOTTED
     return spellings

@@ -27,7 +27,6 @@ class Vocabulary:
         self.idf = idf
         self.n_columns = len(keys) * (1 + len(PLACES)) + _N_LETTER_CASES
         self.unknown_idf = idf.max(initial=1)
-        self.padded_idf = np.append(idf, self.unknown_idf)  # so that the id -1 has one
         self.find = HashIndex(keys).find
 
     def __len__(self) -> int:

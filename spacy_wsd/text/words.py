@@ -151,7 +151,7 @@ class Words:
         has_others[self.ends.searchsorted(others, side="right")] = True
         return is_small & ~has_others & (self._codes[self.starts] < _FIRST_CASELESS)
 
-    @property
+    @cached_property
     def has_joined_number(self) -> NDArray[np.bool_]:
         """Whether each piece has a digit at just one end, as `5mg` and `BP120` do."""
         return (self._first_kinds == _DIGIT) != (self._last_kinds == _DIGIT)

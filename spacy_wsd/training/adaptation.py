@@ -1,98 +1,89 @@
 """What unlabelled notes add to the prior.
 
-A profile holds a few hundred stems. The notes tell which other words keep their company, and
-which stand around the sense's name where it is spelt out. For a stem w and a sense s:
+A profile holds about a hundred stems. The notes tell which other words keep their company, and
+which stand around the sense's name where it is spelt out. With `around` a vector of those:
 
-    weight = trust * (_VECTORS * cos(vector of w, vector of s) + _AROUND * around[s, w])
+    logit += trust * (_AROUND * around . context + _TOPIC * topic(both) . topic(context))
 
-The senses' mean is taken away, since only their differences count.
+where `both` adds it to the profile, and `topic` is in the notes' own word vectors.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
 from spacy_wsd.model.loss import Floats
 from spacy_wsd.model.vectors import unit_rows
-from spacy_wsd.prediction.evidence import ContextSet
 from spacy_wsd.prediction.table import Table
-from spacy_wsd.prediction.weights import LOGIT, NO_WEIGHTS, Source, Weights
-from spacy_wsd.text.features import Kind, features_of
-from spacy_wsd.text.phrases import HashIndex
+from spacy_wsd.prediction.weights import LOGIT, Source, Weights
+from spacy_wsd.text.features import Kind, features_of, kinds_of
 from spacy_wsd.text.records import NONE
+from spacy_wsd.text.stems import Stems
 from spacy_wsd.text.terms import Sense
-from spacy_wsd.text.vocabulary import Vocabulary
 from spacy_wsd.text.words import Words
 from spacy_wsd.training.background import Background
 
-_VECTORS, _AROUND = 6.0, 10.0
-#: What the words around a name count for in a sense's vector, beside its profile.
-_AROUND_IN_VECTOR = 0.5
-#: They count half once the name has been seen this often.
-_HALF_PLACES = 5
-_COMMONNESS = 0.0
+_TOPIC, _AROUND = 4.0, 6.0
+#: What the words around a name count for in a sense's topic, beside its profile.
+_AROUND_IN_TOPIC = 0.7
+#: They count half once the name has been seen this often, and this many of them are kept.
+_HALF_PLACES, _MOST_AROUND = 5, 100
+_DIMS = 96
 _LEAST_TRUST = 0.1
-#: A term keeps this many stems, and this many more for each mention, up to the last number.
-_FEWEST_KEPT, _KEPT_PER_MENTION, _MOST_KEPT = 100, 30, 2000
+
+
+def can_adapt(background: Background, stems: Stems) -> bool:
+    """Whether there are enough notes, and a prior with stems to adapt."""
+    has_vectors = background.neighbours.shape[1] > 0 and stems.n_own_dims > 0
+    return has_vectors and background.trust >= _LEAST_TRUST
 
 
 class Adaptation:
-    """The notes' word vectors, by stem.
+    """The notes' word vectors, for the stems that the prior knows. So it lets no new word out.
 
-    stems: The prior's idf.
+    stems: The prior's, with those vectors after its own.
     """
 
-    def __init__(self, background: Background, stems: Vocabulary) -> None:
+    def __init__(self, background: Background, stems: Stems) -> None:
         self._background = background
-        words = np.flatnonzero(background.stems)
-        distinct, ids = np.unique(background.stems[words], return_inverse=True)
-        shape = len(distinct), len(background.vocabulary)
-        self._to_stems = sparse.csr_array((np.ones(len(words), np.float32), (ids, words)), shape)
-        self._features = features_of(Kind.STEM, distinct)
-        self._index = HashIndex(self._features)
-        self._idf = stems.padded_idf[stems.find(distinct)]
-        counts = self._to_stems @ background.counts
-        self._at_large = counts * self._idf**2 / max(counts @ self._idf**2, 1e-9)
+        ids = stems.vocabulary.find(background.stems)
+        words = np.flatnonzero(ids >= 0)
+        shape = len(stems.vocabulary), len(background.vocabulary)
+        self._to_stems = sparse.csr_array((np.ones(len(words)), (ids[words], words)), shape)
+        neighbours = unit_rows(background.neighbours[:, :_DIMS])
+        vectors = unit_rows(self._to_stems @ (background.counts[:, None] * neighbours))
+        common = unit_rows(background.words.typical @ neighbours)
+        self._vectors = (vectors - np.outer(vectors @ common, common)).astype(np.float32)
+        joined = np.hstack([stems.vectors, self._vectors], dtype=np.float16)
+        self.stems = replace(stems, vectors=joined)
 
-        vectors = self._to_stems @ (background.counts[:, None] * background.neighbours)
-        vectors = unit_rows(vectors).astype(np.float32)
-        common = unit_rows(background.words.typical.astype(np.float32) @ background.neighbours)
-        self._vectors = vectors - np.outer(vectors @ common, common)
-
-    @property
-    def is_trusted(self) -> bool:
-        return self._background.trust >= _LEAST_TRUST and self._vectors.size > 0
-
-    def weights(self, prior: Table, senses: Sequence[Sense], pool: ContextSet) -> Weights:
-        """What to add to the table of one term, whose outputs stand for these senses."""
+    def adapt(self, prior: Table, senses: Sequence[Sense]) -> Table:
+        """The table of one term, whose outputs stand for these senses, with what the notes add."""
         described = np.flatnonzero([sense.is_described for sense in senses])
+        directions = np.zeros((len(senses), self._vectors.shape[1]))
         if len(described) < 2:
-            return NO_WEIGHTS
-        profiles = np.zeros((len(senses), len(self._features) + 1), np.float32)
-        stems = self._index.find(prior.weights.features)
-        profiles[prior.weights.slots // 2, stems] = prior.weights.values
-        profiles = unit_rows(profiles[described, :-1])
-        own = [sense for sense in senses if sense.is_described]
-        vectors, counts = zip(*map(self._around, own), strict=True)
-        around, n_places = np.array(vectors), np.array(counts)
-        directions = unit_rows((profiles + _AROUND_IN_VECTOR * around) @ self._vectors)
-        weights = _VECTORS * (self._vectors @ directions.T) + _AROUND * around.T
-        weights = self._background.trust * (weights - weights.mean(axis=1, keepdims=True))
+            return prior.with_directions(directions)
+        features = prior.weights.features
+        ids = np.where(kinds_of(features) == Kind.STEM, self.stems.ids(features), -1)
+        profiles = np.zeros((len(senses), len(self._vectors) + 1))
+        profiles[prior.weights.slots // 2, ids] = prior.weights.values
+        around = np.array([self._around(sense) for sense in senses if sense.is_described])
+        both = sparse.csr_array(unit_rows(profiles[described, :-1]) + _AROUND_IN_TOPIC * around)
+        topics = unit_rows(both @ self._vectors)
+        # The mean is taken away, so that the described senses do not gain on the others.
+        directions[described] = _TOPIC * self._background.trust * (topics - topics.mean(axis=0))
 
-        stems = self._index.find(pool.stems.features)
-        in_pool = np.bincount(stems + 1, pool.stems.values**2, len(weights) + 1)[1:]
-        squares = self._at_large + in_pool / (len(pool) + 1)
-        n_kept = min(_FEWEST_KEPT + _KEPT_PER_MENTION * len(pool), _MOST_KEPT)
-        kept = np.argsort(-np.abs(weights).max(axis=1) * np.sqrt(squares), kind="stable")[:n_kept]
-        values = weights[kept].astype(np.float16)
-        common = _COMMONNESS * np.log1p(n_places)
-        common = np.where([sense.name == NONE for sense in own], common.mean(), common)
-        values = np.vstack([values, common - common.mean()])
-        features = np.append(self._features[kept], features_of(Kind.ALWAYS))
-        return Weights.of(features[:, None], 2 * described + LOGIT, values, Source.NOTES)
+        owners, ids = around.nonzero()
+        values = (_AROUND * self._background.trust * around[owners, ids]).astype(np.float16)
+        stems = features_of(Kind.STEM, self.stems.vocabulary.keys[ids])
+        added = Weights.of(stems, 2 * described[owners] + LOGIT, values, Source.NOTES)
+        return replace(
+            prior.with_directions(directions), weights=Weights.join([prior.weights, added])
+        )
 
-    def _around(self, sense: Sense) -> tuple[Floats, int]:
+    def _around(self, sense: Sense) -> Floats:
         """The stems around a sense's names, in a vector whose length grows with their number."""
         background = self._background
         words = Words(sense.names if sense.name != NONE else [])
@@ -102,5 +93,9 @@ class Adaptation:
         for name in range(len(words.first_pieces) - 1):
             found, n = background.surroundings(ids[names == name])
             counts, n_places = counts + found, n_places + n
-        vector = unit_rows(np.sqrt(self._to_stems @ counts) * self._idf)
-        return (vector * n_places / (n_places + _HALF_PLACES)).astype(np.float32), n_places
+        if not n_places:
+            return np.zeros(len(self._vectors))
+        vector = unit_rows(np.sqrt(self._to_stems @ counts) * self.stems.vocabulary.idf)
+        used = np.flatnonzero(vector)
+        vector[used[np.argsort(-vector[used], kind="stable")[_MOST_AROUND:]]] = 0
+        return vector * n_places / (n_places + _HALF_PLACES)

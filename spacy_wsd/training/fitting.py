@@ -7,8 +7,8 @@ from typing import NamedTuple
 from tqdm import tqdm
 
 from spacy_wsd.errors import InputError
+from spacy_wsd.glossary.compiled import glossary_model
 from spacy_wsd.glossary.prior import Prior
-from spacy_wsd.glossary.reading import load_glossary
 from spacy_wsd.model.methods import Method
 from spacy_wsd.prediction.folded import FoldedModel
 from spacy_wsd.text.private import PrivatePipeline
@@ -65,7 +65,7 @@ class Trainer:
             lexicon = joint_lexicon(self.earlier, lexicon)
         default = None
         if self.uses_glossary and not len(lexicon):
-            default = Lexicon(map(self._prior.fitted_term, load_glossary()))
+            default = glossary_model().lexicon
         return read_sample(records, lexicon, self.pipeline, default)
 
     def learn_background(self, sample: Sample) -> Background:
@@ -91,7 +91,7 @@ class Trainer:
 
     @property
     def _prior(self) -> Prior:
-        return Prior(self.uses_glossary, self.pipeline.language.stop_words)
+        return Prior.of(self.pipeline.language.stop_words, uses_glossary=self.uses_glossary)
 
 
 def check_terms(lexicon: Lexicon) -> None:

@@ -87,8 +87,12 @@ class TermLearner:
         """
         withheld = self.site.private_cues(term, keep)
         term = replace(term, cues=[cue for cue in term.cues if cue not in withheld])
+        fitted = self.site.prior.fitted_term(term)
+        is_untaught = not labels and not self.site.new_cues(term)
+        if is_untaught and all((prior := self.site.prior_of(term)).outputs[0].is_informed):
+            return FoldedTerm(fitted, prior, withheld, [])  # the pool need not even be read
         fit = self.fit(term, labels, is_final=True)
-        return FoldedTerm(self.site.prior.fitted_term(term), fit.fold(), withheld, fit.doubted_cues)
+        return FoldedTerm(fitted, fit.fold(), withheld, fit.doubted_cues)
 
     def warm(self) -> None:
         """Do the slow work that the first question needs."""
@@ -104,12 +108,12 @@ class TermLearner:
 
     def _prior_of(self, term: Term) -> tuple[Table, Offsets]:
         if self._prior is None or self._prior[0] != self.site.known_part(term):
-            known, table = self.site.known_part(term), self.site.prior_of(term, self.pool)
+            known, table = self.site.known_part(term), self.site.prior_of(term)
             n, k = len(self.pool), len(term.senses)
             logits = np.tile(table.biases[:, LOGIT], (n, 1))
             if len(table.weights) and n:
-                entries = self.pool.entries(table, term)
-                logits += table.scores(np.zeros(n, np.intp), entries)[0][..., LOGIT]
+                reading = self.pool.reading(table, term)
+                logits += table.scores(np.zeros(n, np.intp), reading)[0][..., LOGIT]
             rivals = logsumexp(logits[:, k:], axis=1) if logits[:, k:].size else np.full(n, -np.inf)
             is_informed = np.array(table.outputs[0].is_informed, bool)
             self._prior = known, table, Offsets(logits[:, :k], rivals, is_informed)
@@ -232,4 +236,6 @@ class Fit:
         learnt = Weights.of(np.append(words, cues)[:, None], slots, values, Source.TEACHING)
         is_informed = known.is_supported | known.prior.is_informed | known.points_to.any(axis=0)
         outputs = outputs._replace(is_informed=is_informed.tolist())
-        return Table([outputs], biases, Weights.join([self._prior.weights, learnt]))
+        return Table(
+            [outputs], biases, Weights.join([self._prior.weights, learnt]), self._prior.directions
+        )

@@ -8,6 +8,7 @@ from spacy_wsd.prediction.folded import FoldedModel
 from spacy_wsd.prediction.table import Table
 from spacy_wsd.prediction.weights import Source, Weights
 from spacy_wsd.text.features import Kind, details_of, features_of, kinds_of
+from spacy_wsd.text.stems import Stems
 from spacy_wsd.text.terms import Lexicon, Term
 
 
@@ -42,6 +43,11 @@ def carry(earlier: FoldedModel, term: Term, prior: Table, *, with_notes: bool) -
     values = weights.values * (is_kept & (moves[senses] >= 0))
     learnt = Weights.of(features, 2 * moves[senses] + scores, values, weights.sources)
 
+    if with_notes and prior.directions.size:
+        adapted = table.directions[:, earlier.extractor.stems.n_own_dims :]
+        moved = np.zeros((outputs.size, adapted.shape[1]))
+        moved[moves[moves >= 0]] = adapted[moves >= 0]
+        prior = prior.with_directions(moved)
     biases, is_informed = prior.biases.copy(), list(outputs.is_informed)
     for i, place in enumerate(moves[: len(old_outputs.senses)]):
         if 0 <= place < len(is_informed) and old_outputs.is_informed[i]:
@@ -50,6 +56,13 @@ def carry(earlier: FoldedModel, term: Term, prior: Table, *, with_notes: bool) -
     return replace(
         prior, outputs=[outputs], biases=biases, weights=Weights.join([prior.weights, learnt])
     )
+
+
+def carried_stems(earlier: Stems, stems: Stems) -> Stems:
+    """The prior's stems, with the vectors that the earlier model had from its notes."""
+    rows = earlier.padded_vectors[earlier.vocabulary.find(stems.vocabulary.keys)]
+    joined = np.hstack([stems.vectors, rows[:, earlier.n_own_dims :]], dtype=np.float16)
+    return replace(stems, vectors=joined)
 
 
 def carried_cues(old: Term, term: Term) -> list[int]:

@@ -9,14 +9,13 @@ from spacy_wsd.model.methods import Method
 from spacy_wsd.prediction.evidence import ContextSet
 from spacy_wsd.prediction.folded import FoldedModel
 from spacy_wsd.prediction.table import Table
-from spacy_wsd.prediction.weights import Weights
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.extractors import EXTRACTORS, Extractor
 from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.terms import Cue, Lexicon, Term
-from spacy_wsd.training.adaptation import Adaptation
+from spacy_wsd.training.adaptation import Adaptation, can_adapt
 from spacy_wsd.training.background import Background
-from spacy_wsd.training.resuming import carried_cues, carry
+from spacy_wsd.training.resuming import carried_cues, carried_stems, carry
 
 
 @dataclass(frozen=True)
@@ -34,25 +33,27 @@ class Site:
 
     @cached_property
     def extractor(self) -> Extractor:
-        return EXTRACTORS[self.method.features](self.background.vocabulary, self.prior.stems)
+        stems = self._adaptation.stems if self._adaptation else self.prior.stems
+        if self.earlier and not self._adaptation:
+            stems = carried_stems(self.earlier.extractor.stems, stems)
+        return EXTRACTORS[self.method.features](self.background.vocabulary, stems)
 
     def is_like(self, other: "Site") -> bool:
         """Whether the two would fit any term alike."""
         is_same = self.background is other.background and self.earlier is other.earlier
-        return is_same and (self.method, self.prior) == (other.method, other.prior)
+        return is_same and self.method == other.method and self.prior.stems is other.prior.stems
 
     def read(self, contexts: Sequence[Context]) -> ContextSet:
         """Get ready to fit or predict some contexts of one term."""
         return ContextSet(contexts, self.extractor, self.pipeline)
 
-    def prior_of(self, term: Term, pool: ContextSet) -> Table:
+    def prior_of(self, term: Term) -> Table:
         """What is believed of a term before its answers: its rows, the notes, an earlier model."""
         table = self.prior.table([term]) if self.method.uses_prior else Table.blank(term)
-        if len(table.weights) and self._adaptation.is_trusted:
-            added = self._adaptation.weights(table, self.prior.outputs(term)[1], pool)
-            table = replace(table, weights=Weights.join([table.weights, added]))
+        if self._adaptation and len(table.weights):
+            table = self._adaptation.adapt(table, self.prior.outputs(term)[1])
         if self.earlier and term.name in self.earlier.lexicon:
-            table = carry(self.earlier, term, table, with_notes=not self._adaptation.is_trusted)
+            table = carry(self.earlier, term, table, with_notes=not self._adaptation)
         return table
 
     def known_part(self, term: Term) -> Term:
@@ -80,5 +81,6 @@ class Site:
         return FoldedModel(Lexicon(terms), self.extractor, table, self.prior.stop_words)
 
     @cached_property
-    def _adaptation(self) -> Adaptation:
-        return Adaptation(self.background, self.prior.stems)
+    def _adaptation(self) -> Adaptation | None:
+        stems = self.prior.stems
+        return Adaptation(self.background, stems) if can_adapt(self.background, stems) else None
