@@ -23,6 +23,7 @@ from spacy.language import Language
 
 from spacy_wsd.batch import local
 from spacy_wsd.formats.notes import read_notes
+from spacy_wsd.formats.output import write_table
 from spacy_wsd.formats.reader import read_table
 from spacy_wsd.formats.tables import read_cues, read_senses, write_records
 from spacy_wsd.glossary.reading import GLOSSARY
@@ -66,6 +67,7 @@ def against_tokenizer(texts: list[str], folder: Path, n_notes: int) -> Iterator[
     wsd, repeated = nlp.get_pipe("informed_wsd"), list(islice(cycle(texts), n_notes))
     local.apply(GLOSSARY, notes, folder / "rows.jsonl")
     check_rows(nlp, texts, n_notes, folder / "rows.jsonl")
+    write_table(folder / "empty.parquet", [], {"id": str})  # imports pyarrow
     tokenizing = seconds(nlp.tokenizer.pipe(repeated))
     times = {"`disambiguate`": seconds(wsd.disambiguate(repeated))}
     for run, suffix in product([local.apply, local.expand], ["csv", "jsonl", "parquet"]):

@@ -4,8 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
+from unicodedata import normalize
 
 from spacy_wsd.errors import InputError
+from spacy_wsd.formats.files import logger
 from spacy_wsd.formats.rows import Row, as_flag, as_phrase, bare_key, is_blank
 from spacy_wsd.text.names import name_key
 
@@ -50,7 +52,8 @@ def as_cui(value: Any) -> str:
 
 def as_share(value: Any) -> float | None:
     """The number in a cell of frequencies, such as `0.25`, `0,25`, `25%` or `1,200`."""
-    cell = re.sub(r"(?<=[1-9]),(?=\d{3}\b)", "", str(value).strip()).replace(",", ".")
+    cell = "".join(normalize("NFKC", str(value)).split())
+    cell = re.sub(r"(?<=\d)(?<!^0),(?=\d{3}\b)", "", cell).replace(",", ".")
     try:
         share = float(cell[:-1]) / 100 if cell.endswith("%") else float(cell)
     except ValueError:
@@ -69,7 +72,10 @@ def _read_details(row: Row) -> bool:
     column = next((key for key in _FREQUENCIES if not is_blank(cells.get(key))), "")
     share = as_share(cells[column]) if column else 0
     if share is None:
-        raise InputError(f"{row.where}: `{column}` must be a number such as 0.25, or empty.")
+        # To leave the sense out would make its term's other senses look sure.
+        logger.warning(
+            "%s: `%s` must be a number such as 0.25, so it is ignored.", row.where, column
+        )
     # Vanderbilt's `variation` holds the spellings that were seen, with counts: `A/P_2|a/p_4`.
     variations = map(_VARIATION.fullmatch, str(cells.get("variation")).strip().split("|"))
     counts = {match[1]: max(int(match[2]), 1) for match in variations if match}
@@ -82,7 +88,8 @@ def _read_details(row: Row) -> bool:
 
 def _share_out(senses: list[Row]) -> None:
     """Name a term by its commonest spelling, and turn its frequencies into shares and uses."""
-    total = sum(row["frequency"] for row in senses)
+    frequencies = [row["frequency"] for row in senses]
+    total = 0 if None in frequencies else sum(frequencies)
     spellings: Counter[str] = Counter()
     for row in senses:
         spellings.update(row["shares"])

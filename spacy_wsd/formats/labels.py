@@ -29,6 +29,11 @@ def is_label_row(note: Note) -> bool:
     return "spans" not in note and (_is_label(note.row) or label_studio.is_export(note.row))
 
 
+def has_label(note: Note) -> bool:
+    """Whether any of a note's spans, which `Labels.add` has checked, is labelled."""
+    return any(map(_label, note["spans"]))
+
+
 def no_labels(where: str) -> InputError:
     """The error for a file or a row that should hold labels."""
     return InputError(
@@ -110,7 +115,7 @@ class Labels:
         if not isinstance(spans, list) or not all(isinstance(span, dict) for span in spans):
             raise no_labels(row.where)
         row["text"] = text = text if isinstance(text, str) else ""
-        if note_id := as_name(row["id"], "id", row.where):
+        if note_id := _id_of(row):
             self._by_id[note_id].append(row)
         elif text:
             row["id"] = made_up_id
@@ -124,7 +129,7 @@ class Labels:
             yield note
             return
         rows = self._by_text.pop(text, [])
-        same_id = self._by_id.pop(note_id := as_name(note.get("id"), "id", note.where), [])
+        same_id = self._by_id.pop(note_id := _id_of(note), [])
         for row in same_id:
             (rows if row["text"] in text else self._by_id[note_id]).append(row)
         if rows:
@@ -189,6 +194,11 @@ def _shifted(span: Mapping[str, Any], shift: int) -> Mapping[str, Any]:
     if isinstance(highlights := span.get("highlights"), list):
         moved["highlights"] = [_shifted(each, shift) for each in highlights]
     return moved
+
+
+def _id_of(row: Row) -> str:
+    """pandas writes `7` as `7.0` in a column that has a gap."""
+    return re.sub(r"\A(\d+)\.0\Z", r"\1", as_name(row.get("id"), "id", row.where))
 
 
 def _place(span: Any) -> tuple[int | None, int | None]:

@@ -5,7 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -146,7 +146,7 @@ def _read_object(path: Path) -> list[Row | InputError] | None:
     with open_text(path) as file:
         try:
             # As pairs, since a list may give a term twice.
-            entries = json.load(file, object_pairs_hook=tuple)
+            entries = json.loads("".join(filterfalse(is_comment, file)), object_pairs_hook=tuple)
         except (ValueError, RecursionError):
             return None  # it is JSONL, or the reader of that will say what is wrong
     if isinstance(entries, tuple):

@@ -1,6 +1,6 @@
 """The one reader of notes, for every format, with or without their labels."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
 from contextlib import closing
 from itertools import chain, islice
 
@@ -8,10 +8,11 @@ from spacy_wsd.errors import InputError, NoHeaderError
 from spacy_wsd.formats.brat import read_brat
 from spacy_wsd.formats.columns import DEFAULT_COLUMNS, Columns
 from spacy_wsd.formats.files import StrPath, suffix_of
-from spacy_wsd.formats.folders import TEXT_SUFFIXES, NoteFile, NoteFiles
+from spacy_wsd.formats.folders import NoteFile, NoteFiles
 from spacy_wsd.formats.labels import (
     LABEL_COLUMNS,
     Labels,
+    has_label,
     is_label_row,
     no_labels,
     placed,
@@ -83,30 +84,28 @@ def _with_labels(
         kind = _kind(file, columns)
         has_plain_notes |= kind is None
         kinds.get(kind or "", []).append(file)
-    held = [(file, columns) for file in kinds["labels"] + kinds["records"] * has_plain_notes]
-    for file in given:
-        own = Columns(id=columns.id) if _has_id(file, columns) else DEFAULT_COLUMNS
-        if _kind(file, own) == "answers":
-            kinds["answers"].append(file)
-        else:
-            held.append((file, own))
-    labels = Labels()
-    for file, own in held:
-        yield from _hold(labels, file, own)
-    taken = {file.path for file in kinds["answers"]} | {file.path for file, _ in held}
+    labels, held = Labels(), kinds["labels"] + kinds["records"] * has_plain_notes
+    for file in held:
+        yield from _hold(labels, file, columns)
+    for root in given.roots:
+        has_labels = False
+        for file in NoteFiles(root):
+            own = Columns(id=columns.id) if _has_id(file, columns) else DEFAULT_COLUMNS
+            if _kind(file, own) == "answers":
+                kinds["answers"].append(file)
+                has_labels = True
+            else:
+                has_labels |= yield from _hold(labels, file, own)
+        if not has_labels:
+            yield no_labels(str(root))
+    taken = {file.path for file in chain(kinds["answers"], held, given)}
 
     def notes() -> Iterator[Row | InputError]:
         with closing(NoteReader(files, columns, LABEL_COLUMNS)) as reader:
             yield from chain.from_iterable(map(reader.notes, kinds["answers"]))
             for file in (file for file in files if file.path not in taken):
                 for row in reader.notes(file):
-                    try:
-                        row = _with_own_labels(row, file) if isinstance(row, Note) else row
-                        yield from (
-                            labels.give_to(row) if labels and isinstance(row, Note) else [row]
-                        )
-                    except InputError as error:
-                        yield error
+                    yield from _labelled(row, file, labels) if isinstance(row, Note) else [row]
         yield from labels.rest()
 
     yield from with_answers(notes())
@@ -143,19 +142,27 @@ def _kind(file: NoteFile, columns: Columns) -> str | None:
     return None
 
 
-def _hold(labels: Labels, file: NoteFile, columns: Columns) -> Iterator[InputError]:
-    has_labels = suffix_of(file.path) in TEXT_SUFFIXES  # brat leaves some notes without
+def _hold(labels: Labels, file: NoteFile, columns: Columns) -> Generator[InputError, None, bool]:
+    """Add a file's rows to the labels. Yield its errors, and return whether it gave anything."""
+    has_labels = False
     for number, row in enumerate(_rows(file, columns, announce=True), 1):
         try:
             if not isinstance(row, Note):
                 raise row if isinstance(row, InputError) else no_labels(row.where)
-            has_labels |= "spans" in _with_own_labels(row, file)
-            labels.add(row, f"{file.name}:{number}")
+            labels.add(_with_own_labels(row, file), f"{file.name}:{number}")
+            has_labels |= has_label(row)
         except InputError as error:
             has_labels = True
             yield error
-    if not has_labels:
-        yield no_labels(str(file.path))
+    return has_labels
+
+
+def _labelled(note: Note, file: NoteFile, labels: Labels) -> Iterator[Row | InputError]:
+    try:
+        _with_own_labels(note, file)
+        yield from labels.give_to(note) if labels else [note]
+    except InputError as error:
+        yield error
 
 
 def _with_own_labels(note: Note, file: NoteFile) -> Note:

@@ -45,7 +45,7 @@ class Row(dict[str, Any]):
 
     def cells(self) -> dict[str, Any]:
         """The values, under the names that the file gives them."""
-        return {name: self.get(column_key(name)) for name in self.header or self if name}
+        return {name: self.get(column_key(name)) for name in self.header or self}
 
 
 def without_errors(items: Iterable[T | InputError], on_error: OnError | None) -> Iterator[T]:
@@ -104,8 +104,9 @@ def as_integer(value: Any) -> int | None:
     """The same for a cell, in which it may be written as `12`, `12.0` or `1,200`."""
     if not isinstance(value, str):
         return as_whole_number(value)
-    match = re.fullmatch(r"(\d{1,18}|\d{1,3}(?:,\d{3}){1,5})(?:[.,]0{1,2})?", value.strip())
-    return int(match[1].replace(",", "")) if match else None
+    cell = re.sub(r"(?<=\d)[,\s](?=\d{3}\b)", "", value.strip()).replace(",", ".")
+    is_number = re.fullmatch(r"\d{1,18}(\.\d{1,18})?([eE]\+?0?\d)?", cell)
+    return as_whole_number(Decimal(cell)) if is_number else None
 
 
 def as_name(value: Any, field: str, where: str) -> str:

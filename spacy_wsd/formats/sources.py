@@ -47,7 +47,7 @@ class Note(Row):
 
     def __init__(self, row: Row, layout: Layout, file: str = "") -> None:
         text, id, patient, _ = layout
-        parts = {"text": row.get(text or ""), "id": id and row[id]}
+        parts = {"text": text and row[text], "id": id and row[id]}
         super().__init__(parts, row.where)
         if patient:
             self["patient"] = row[patient]
@@ -127,9 +127,9 @@ class NoteReader:
                 if is_blank(row["id"]):
                     row["id"] = f"{file.name}:{number}"
                 elif row.layout.line:
-                    yield from _joined(row, self._pieces.take)
+                    yield from map(self._check_unique, _joined(row, self._pieces.take))
                     continue
-                elif "spans" not in row:
+                else:
                     self._check_unique(row)
             yield row
 
@@ -193,22 +193,23 @@ class NoteReader:
         lacking = "; no patient" * (layout.patient is None and layout.text is not None)
         logger.info("%s: columns taken: %s%s.", path, ", ".join(taken), lacking)
 
-    def _check_unique(self, note: Note) -> None:
+    def _check_unique(self, note: Note | InputError) -> Note | InputError:
         """Pieces of a note lie near each other, so remembering the latest ids is enough."""
-        if self._ids is None or note.is_plain:
-            return
+        if self._ids is None or not isinstance(note, Note) or note.is_plain or "spans" in note:
+            return note
         if (note_id := str(note["id"])) in self._ids:
             logger.warning(
                 "%s: an earlier row has this id too. Each row is read as a note of its own. If "
-                "they are pieces of one, add a column `line` that numbers them; if not, name a "
-                "unique column with --id-column.",
+                "they are pieces of one, number them in a column `line`; if not, name a unique "
+                "column with --id-column.",
                 note.where,
             )
             self._ids = None
-            return
-        if len(self._ids) == _IDS_REMEMBERED:
-            self._ids.clear()
-        self._ids.add(note_id)
+        elif len(self._ids) < _IDS_REMEMBERED:
+            self._ids.add(note_id)
+        else:
+            self._ids = {note_id}
+        return note
 
     @cached_property
     def _pieces(self) -> Pieces:

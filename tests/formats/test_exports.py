@@ -81,8 +81,9 @@ def test_a_note_that_cannot_be_joined_is_named(tmp_path, rows, cause):
     assert "row 2" in error and cause in error
 
 
-def test_a_repeated_id_with_no_line_is_named(tmp_path, caplog):
-    path = save(tmp_path / "a.csv", "note_id,text", "7,on R", "8,whole", "7,A.")
+@pytest.mark.parametrize("column", ["ward", "line"])
+def test_a_repeated_id_with_no_line_is_named(tmp_path, caplog, column):
+    path = save(tmp_path / "a.csv", f"note_id,{column},text", "7,1,on R", "8,1,whole", "7,,A.")
     assert len(list(read_notes(path))) == 3
     assert "row 4: an earlier row has this id" in caplog.text
 

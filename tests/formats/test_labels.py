@@ -62,6 +62,7 @@ WITH_TEXT = {
 }
 BY_ID = {
     "by_id.csv": rows("note_id,term,start,end,label", "7,RA,{start},{end},{label}"),
+    "pandas.csv": rows(",note_id,start,end,label", "0,7.0,{start}E+00,{end}.0,{label}"),
     "spans.jsonl": json.dumps({"id": "7", "spans": [AIR, JOINTS]}),
     "applied.csv": rows("note_id,start,end,text,term,sense", "7,{start},{end},RA,RA,{label}"),
     "contexts.jsonl": "\n".join(
@@ -138,6 +139,7 @@ def test_a_notes_class_is_no_label(save):
         ("note_id,start,end,label\n7,14,16,air\n7,140,160,air", "row 3: 140 to 160 is no stretch"),
         ("note_id,term,label\n7,RA,air", "row 2: .* 2 times"),
         ("note_id,from,to,label\n7,14,16,air", "row 2: found no label"),
+        ("note_id,start,end,label\n7,14,16,", "labels.csv: found no label"),
         ("text,from,to,meaning\nRA,0,2,air", "labels.csv: found no label"),
     ],
 )

@@ -60,6 +60,12 @@ def test_frequencies_and_cuis(tmp_path, header):
     assert found == [(3, "C0000001"), (1, None), (1, "C0000001")]
 
 
+def test_a_frequency_that_is_no_number_costs_no_sense(tmp_path, caplog):
+    (tmp_path / "a.csv").write_text("abbr,meaning,freq\nRA,room air,n/a\nRA,right atrium,1 200")
+    assert [row.get("use") for row in read_senses(tmp_path / "a.csv")] == [None, None]
+    assert "row 2: `freq`" in caplog.text and "row 3" not in caplog.text
+
+
 @pytest.mark.parametrize("header", ["", "abbr,meaning\n"])
 @pytest.mark.parametrize("broken", ["MS", "MS,sclerosis, multiple", ",nothing", "MS," + "x" * 400])
 def test_a_broken_row_of_someones_list_is_named_and_left_out(tmp_path, caplog, header, broken):
