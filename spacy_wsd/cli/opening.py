@@ -24,10 +24,11 @@ def open_for_teaching(
     cues: Sequence[CueRow],
     base: str | None,
     who: str,
+    method: str | None = None,
 ) -> ActiveLearner:
     """Resume a workspace, adding whatever is new, or make it if there is none."""
     if not os.path.lexists(path):
-        return _create(path, records, senses, cues, base, who)
+        return _create(path, records, senses, cues, base, who, method)
     with closing(Workspace.open(path)) as workspace:
         if base and base.encode() != workspace.get(_BASE_NAME):
             raise InputError(
@@ -36,6 +37,11 @@ def open_for_teaching(
             )
     with ExitStack() as on_error:
         learner = on_error.enter_context(ActiveLearner.open(path, who=who))
+        if method and method != learner.method:
+            raise InputError(
+                f"{path} keeps its method, {learner.method}. Leave out --method to resume it, or "
+                "give a new workspace."
+            )
         if senses:
             learner.add_senses(senses)
         if cues:
@@ -93,17 +99,18 @@ def _create(
     cues: Sequence[CueRow],
     base: str | None,
     who: str,
+    method: str | None,
 ) -> ActiveLearner:
     if records is None:
         raise InputError(
-            f"{path} does not exist. Check the name or, to start a workspace, give notes and "
-            "senses: `spacy-wsd teach WORKSPACE NOTES --senses FILE`."
+            f"{path} does not exist. Check the name or, to start a workspace, give notes: "
+            "`spacy-wsd teach WORKSPACE NOTES`."
         )
     nlp = loading.load_base(base)
-    wsd = loading.ensure_component(nlp)
+    wsd = loading.ensure_component(nlp, method)
     wsd.add_senses(senses)
     wsd.add_cues(cues)
-    learner = ActiveLearner(nlp, records, path, who=who)
+    learner = ActiveLearner(nlp, records, path, who=who, resume=wsd.model is not None)
     with closing(Workspace.open(path)) as workspace, workspace.transaction():
         workspace.put(_BASE_NAME, (base or "blank:en").encode())
     typer.echo("Notes: {:,}. Mentions: {:,}.".format(*_counts(learner)))

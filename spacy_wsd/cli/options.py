@@ -10,7 +10,8 @@ from typing import Annotated
 import typer
 
 from spacy_wsd.formats.notes import Columns, no_notes, read_notes
-from spacy_wsd.formats.tables import read_cues, read_senses
+from spacy_wsd.formats.tables import read_cues
+from spacy_wsd.glossary.reading import read_sense_sources
 from spacy_wsd.text.records import CueRow, Record, SenseRow
 
 _COLUMNS = "Columns of the notes"
@@ -117,8 +118,21 @@ Base = Annotated[
     typer.Option(
         "--base",
         metavar="PIPELINE",
-        help="The spaCy pipeline to add the component to.",
+        help="The spaCy pipeline to add the component to. A taught one is continued.",
         show_default="blank English",
+    ),
+]
+Terms = Annotated[
+    str | None,
+    typer.Option("--terms", metavar="RA,PT", help="Take these terms from the glossary."),
+]
+Method = Annotated[
+    str | None,
+    typer.Option(
+        "--method",
+        metavar="NAME",
+        help="informed.v1, or wang2018.v1 for the paper's method.",
+        show_default="the base's, or informed.v1",
     ),
 ]
 
@@ -128,9 +142,9 @@ def given(paths: Iterable[Path | None] | None) -> list[Path]:
     return list(filter(None, paths or ()))
 
 
-def sense_rows(paths: Iterable[Path] | None) -> list[SenseRow]:
-    """The rows of every `--senses`."""
-    return [row for path in given(paths) for row in read_senses(path)]
+def sense_rows(paths: Iterable[Path] | None, terms: str | None = None) -> list[SenseRow]:
+    """The rows of every `--senses`, after the glossary's for `--terms`."""
+    return read_sense_sources(given(paths), terms)
 
 
 def cue_rows(paths: Iterable[Path] | None) -> list[CueRow]:

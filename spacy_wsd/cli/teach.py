@@ -23,9 +23,11 @@ def teach(
         ),
     ] = None,
     senses: options.Senses = None,
+    terms: options.Terms = None,
     cues: options.Cues = None,
     labels: options.Labels = None,
     base: options.Base = None,
+    method: options.Method = None,
     output: Annotated[
         Path | None,
         typer.Option(
@@ -80,10 +82,10 @@ def teach(
     from spacy_wsd.teaching.workspace.log import login_name
 
     senses, cues, labels = map(options.given, (senses, cues, labels))
-    if audit and (senses or cues or labels or base or output):
+    if audit and (senses or terms or cues or labels or base or method or output):
         raise InputError(
-            "--audit takes a pipeline as it is. Leave out --senses, --cues, --labels, "
-            "--base and --output."
+            "--audit takes a pipeline as it is. Leave out --senses, --terms, --cues, --labels, "
+            "--base, --method and --output."
         )
     if workspace.exists() and not is_workspace(workspace):
         raise InputError(
@@ -96,7 +98,7 @@ def teach(
     if workspace.resolve().is_relative_to(output):
         raise InputError(f"{output} would hold the workspace. Give --output a folder of its own.")
     check_destination(output)
-    sense_rows, cue_rows = options.sense_rows(senses), options.cue_rows(cues)
+    sense_rows, cue_rows = options.sense_rows(senses, terms), options.cue_rows(cues)
     columns = text_column, id_column, patient_column
     records = options.notes_with_progress(notes, *columns, labels) if notes or labels else None
 
@@ -107,7 +109,7 @@ def teach(
         if audit:
             learner = open_for_audit(workspace, records, audit, who)
         else:
-            learner = open_for_teaching(workspace, records, sense_rows, cue_rows, base, who)
+            learner = open_for_teaching(workspace, records, sense_rows, cue_rows, base, who, method)
         with learner:
             address.remember(workspace, who)
             if chosen:

@@ -21,7 +21,7 @@ from spacy_wsd.glossary.matching import Match, match, without_glossary
 from spacy_wsd.glossary.profiles import count_features, glossary_words, make_profiles
 from spacy_wsd.model.loss import Floats
 from spacy_wsd.prediction.table import Outputs, Table
-from spacy_wsd.prediction.weights import LOGIT, Source, Weights
+from spacy_wsd.prediction.weights import LOGIT, NO_WEIGHTS, Source, Weights
 from spacy_wsd.text.features import PLACES, Entries, Kind, features_of, kinds_of
 from spacy_wsd.text.records import NONE
 from spacy_wsd.text.spellings import JOINED
@@ -122,16 +122,18 @@ class Prior:
             outputs.append(own)
             biases += _biases(own)
 
+        if not scored:
+            return Table(outputs, np.array(biases), NO_WEIGHTS, np.zeros((len(biases), 0)))
         profiled = [each for each in scored if each.trust]
         counts = count_features([(each.term, each.sense) for each in profiled])
         profiles, neighbours = make_profiles(counts, self.stems)
-        trust = np.array([each.trust for each in profiled])
+        trusts = np.array([each.trust for each in profiled])
         directions = np.zeros((len(biases), self.stems.n_own_dims), np.float16)
-        topics = _TOPIC * trust[:, None] * self._topics(profiles, len(profiled))
+        topics = _TOPIC * trusts[:, None] * self._topics(profiles, len(profiled))
         directions[[each.output for each in profiled]] = topics
         by_place = _NEIGHBOURS[kinds_of(neighbours.features) - Kind.PLACED_STEM]
         parts = [
-            _weights(profiled, profiles, _WORDS * trust[profiles.mentions]),
+            _weights(profiled, profiles, _WORDS * trusts[profiles.mentions]),
             _weights(profiled, neighbours, by_place),
             _weights(scored, _constant_entries(scored), 1),
         ]

@@ -7,6 +7,7 @@ from itertools import product
 from pathlib import Path
 
 from spacy_wsd.errors import InputError
+from spacy_wsd.formats.files import StrPath
 from spacy_wsd.text.records import NONE, SenseRow
 from spacy_wsd.text.terms import DESCRIPTIONS, Lexicon, Sense, Term, term_key
 
@@ -40,6 +41,20 @@ def read_glossary(terms: Iterable[str] | None = None) -> list[SenseRow]:
         for term in {term.name: term for term in entries}.values()
         for sense in term.senses
     ]
+
+
+def read_sense_sources(sources: Iterable[StrPath], terms: str | None = None) -> list[SenseRow]:
+    """The rows of some senses tables, one of which may be `glossary:en`. The glossary's come first.
+
+    terms: The only terms to take from the glossary, separated by commas.
+    """
+    from spacy_wsd.formats.tables import read_senses
+
+    sources = list(sources)
+    files = [source for source in sources if str(source) != GLOSSARY]
+    wanted = [term for term in (terms or "").split(",") if term.strip()]
+    rows = read_glossary(wanted or None) if wanted or len(files) < len(sources) else []
+    return rows + [row for file in files for row in read_senses(file)]
 
 
 @cache

@@ -163,12 +163,13 @@ class InformedWSD(Pipe):
         notes (str | Path | Iterable | None): A file or folder, or records.
         """
         from spacy_wsd.formats.notes import read_notes
-        from spacy_wsd.formats.tables import read_cues, read_senses
+        from spacy_wsd.formats.tables import read_cues
+        from spacy_wsd.glossary.reading import read_sense_sources
 
         if nlp is not None:
             self.private_pipeline = Host(nlp, self)
         if senses is not None:
-            self.add_senses(read_senses(senses) if _is_path(senses) else senses)
+            self.add_senses(read_sense_sources([senses]) if _is_path(senses) else senses)
         if cues is not None:
             self.add_cues(read_cues(cues) if _is_path(cues) else cues)
         # Where there is no corpus, spaCy passes one dummy example.

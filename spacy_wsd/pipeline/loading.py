@@ -34,9 +34,27 @@ def find_component(nlp: Language) -> InformedWSD | None:
     return next((pipe for _, pipe in nlp.pipeline if isinstance(pipe, InformedWSD)), None)
 
 
-def ensure_component(nlp: Language) -> InformedWSD:
-    """The pipeline's `informed_wsd` component, which is added last if there is none."""
-    return find_component(nlp) or cast(InformedWSD, nlp.add_pipe(FACTORY))
+def ensure_component(nlp: Language, method: str | None = None) -> InformedWSD:
+    """The pipeline's `informed_wsd` component, which is added last if there is none.
+
+    method: The one that it must have. What another method has learnt is never dropped in silence.
+    """
+    config = {"method": method} if method else {}
+    if (wsd := find_component(nlp)) is None:
+        return cast(InformedWSD, nlp.add_pipe(FACTORY, config=config))
+    if method in (None, "", wsd.method):
+        return wsd
+    if wsd.model is not None:
+        raise InputError(
+            f"The base pipeline was taught with {wsd.method}, and {method} cannot go on from that. "
+            "Leave out --method, or start from a base that has not been taught."
+        )
+    settings = {
+        key: value for key, value in nlp.get_pipe_config(wsd.name).items() if key != "factory"
+    }
+    other = cast(InformedWSD, nlp.replace_pipe(wsd.name, FACTORY, config=settings | config))
+    other.lexicon = wsd.lexicon
+    return other
 
 
 def load_pipeline(name: str | Path) -> tuple[Language, InformedWSD]:

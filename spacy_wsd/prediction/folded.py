@@ -45,6 +45,9 @@ class FoldedModel:
     def __reduce__(self) -> tuple:
         return FoldedModel, (self.lexicon, self.extractor, self.table, self.stop_words)
 
+    def __deepcopy__(self, memo: dict) -> "FoldedModel":
+        return self  # it never changes
+
     @cached_property
     def finder(self) -> MentionFinder:
         return MentionFinder(self.terms, self.stop_words)

@@ -160,6 +160,11 @@ class ActiveLearner:
             return self._log.state(name).term.copy()
 
     @property
+    def method(self) -> str:
+        """The name of the method that learns."""
+        return self._models.trainer.method.name
+
+    @property
     def audits_only(self) -> bool:
         """Whether this learner audits a saved pipeline, and so cannot be taught."""
         return self._log.audits_only

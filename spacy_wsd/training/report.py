@@ -16,6 +16,7 @@ from spacy_wsd.prediction.evidence import ContextSet
 from spacy_wsd.prediction.table import Table
 from spacy_wsd.text.finder import MentionFinder
 from spacy_wsd.text.private import PrivatePipeline
+from spacy_wsd.text.records import NONE
 from spacy_wsd.text.terms import Lexicon, Term, tidy
 from spacy_wsd.training.fitting import Fitted
 from spacy_wsd.training.sample import Sample
@@ -41,7 +42,7 @@ class TermReport:
     labels: For each sense, the number of labelled mentions.
     silent_cues: The cues that fire for no mention of the pool.
     highlight_cues: The cues that came from the notes, and that are saved.
-    withheld_cues: Those that are not saved, since they may give a patient away.
+    n_withheld_cues: How many are not saved, since they may give a patient away.
     doubted_cues: The cues that count for nothing, since the other evidence contradicts them.
     rivals: The glossary's senses that are not listed, each with the number of mentions of the pool
         that it fits better than any that is.
@@ -56,7 +57,7 @@ class TermReport:
     labels: dict[str, int]
     silent_cues: list[str]
     highlight_cues: list[str]
-    withheld_cues: list[str]
+    n_withheld_cues: int
     doubted_cues: list[str]
     rivals: dict[str, int]
 
@@ -99,7 +100,7 @@ def make_report(
             labels={sense: labels[sense] for sense in term.sense_names},
             silent_cues=[str(cue) for i, cue in enumerate(term.cues) if i not in firing],
             highlight_cues=[str(cue) for cue in term.cues if cue.from_highlight],
-            withheld_cues=list(map(str, withheld)),
+            n_withheld_cues=len(withheld),
             doubted_cues=list(map(str, doubted)),
             rivals=rivals,
         )
@@ -120,7 +121,7 @@ def _predicted(
     counts = Counter(prediction.statuses(threshold))
     shares = dict(zip(term.sense_names, (tops / len(contexts)).tolist(), strict=True))
     rivals = Counter(table.outputs[0].rivals[i] for i in prediction.rivals.tolist() if i >= 0)
-    del rivals[UNKNOWN.name]
+    del rivals[UNKNOWN.name], rivals[NONE if term.match_forms else UNKNOWN.name]
     return shares, (counts["ok"] + counts["not_term"]) / len(contexts), dict(rivals.most_common())
 
 

@@ -102,7 +102,18 @@ def test_senses_that_await_a_fit_are_saved(nlp, wsd, tmp_path):
 @pytest.mark.parametrize(
     ("file", "change", "message"),
     [
-        ("lexicon.json", lambda b: b.replace(b'"format": ', b'"format": 9'), "Upgrade spacy-wsd"),
+        ("lexicon.json", lambda b: b.replace(b'"format":', b'"format":9'), "Upgrade spacy-wsd"),
+        ("lexicon.json", lambda b: b.replace(b'"name":"RA"', b'"name":7'), "damaged.*lexicon.json"),
+        (
+            "lexicon.json",
+            lambda b: b.replace(b'"name":"room air"', b'"name":"air"'),
+            "lexicon.json",
+        ),
+        (
+            "lexicon.json",
+            lambda b: b.replace(b'"pattern":"sats"', b'"pattern":null'),
+            "lexicon.json",
+        ),
         ("lexicon.json", lambda b: b[:50], "damaged"),
         ("weights.npz", lambda b: b[:-50], "damaged"),
     ],
