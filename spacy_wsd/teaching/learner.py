@@ -1,7 +1,6 @@
 """The active learner."""
 
-import json
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Collection, Iterable, Mapping, MutableMapping
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,8 +10,7 @@ from spacy.language import Language
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.files import StrPath
-from spacy_wsd.formats.records import as_records
-from spacy_wsd.pipeline.loading import ensure_component, find_component
+from spacy_wsd.pipeline.loading import ensure_component
 from spacy_wsd.pipeline.saving import check_destination, save
 from spacy_wsd.teaching.asking.asker import Asker
 from spacy_wsd.teaching.asking.browsing import Browsing
@@ -21,25 +19,19 @@ from spacy_wsd.teaching.asking.review import Review
 from spacy_wsd.teaching.asking.scheduling import Schedule
 from spacy_wsd.teaching.audit import facts
 from spacy_wsd.teaching.audit.audit import Audit
-from spacy_wsd.teaching.workspace import exchange, intake
+from spacy_wsd.teaching.workspace import exchange, intake, opening
 from spacy_wsd.teaching.workspace.actions import Actions
-from spacy_wsd.teaching.workspace.base import copy_with_component, get_base, put_base, with_model
+from spacy_wsd.teaching.workspace.base import with_model
 from spacy_wsd.teaching.workspace.claims import Claims
-from spacy_wsd.teaching.workspace.file import Workspace, check_new
 from spacy_wsd.teaching.workspace.log import Log
 from spacy_wsd.teaching.workspace.notes import KeptNotes
-from spacy_wsd.teaching.workspace.store import MemoryStore, WorkspaceStore
-from spacy_wsd.text.records import Record
+from spacy_wsd.teaching.workspace.store import MemoryStore
 from spacy_wsd.text.terms import Lexicon, Term
 from spacy_wsd.training.background import Background
 from spacy_wsd.training.fitting import Fitted, Trainer
 from spacy_wsd.training.learner import TermLearner
 from spacy_wsd.training.report import Report, make_report
-from spacy_wsd.training.sample import Sample, read_sample
-from spacy_wsd.training.sampler import stable_hash
-
-_PRIOR = "prior"
-_Reader = Callable[[Language], tuple[Sample, Background | None]]
+from spacy_wsd.training.sample import Sample
 
 
 class ActiveLearner:
@@ -74,14 +66,7 @@ class ActiveLearner:
         who (str | None): The expert's name, kept with each action. By default, the login name.
         resume (bool): Whether what the component has learnt is the prior.
         """
-
-        def read(base: Language) -> tuple[Sample, Background]:
-            wsd = ensure_component(base)
-            trainer = wsd.trainer(resume=resume)
-            sample = trainer.read(as_records(records, wsd.spans_key), wsd.lexicon)
-            return sample, trainer.learn_background(sample)
-
-        self._create(copy_with_component(nlp), read, path, who, resume)
+        self._attach(opening.create(nlp, records, path, who, resume=resume), who)
 
     @classmethod
     def open(
@@ -91,15 +76,8 @@ class ActiveLearner:
 
         read_only (bool): Read the file once, as it is now. Later answers are not seen.
         """
-        learner, workspace = cls.__new__(cls), Workspace.open(Path(path))
-        if read_only:
-            workspace.detach()
-        base, audits_only = get_base(workspace), bool(workspace.get("audits only"))
-        # A workspace from before the glossary goes on without it, and so keeps its results.
-        prior = json.loads(workspace.get(_PRIOR) or "null")
-        trainer = ensure_component(base).trainer(resume=bool(prior and prior["resume"]))
-        trainer = trainer if prior else replace(trainer, uses_glossary=False)
-        learner._attach(base, workspace, who, audits_only, trainer)
+        learner = cls.__new__(cls)
+        learner._attach(opening.reopen(path, read_only=read_only), who)
         return learner
 
     @classmethod
@@ -115,15 +93,8 @@ class ActiveLearner:
 
         The arguments are those of the constructor. Labels in the notes are ignored.
         """
-
-        def read(base: Language) -> tuple[Sample, None]:
-            wsd = ensure_component(base)
-            notes = map(_without_labels, as_records(records, wsd.spans_key))
-            sample = read_sample(notes, wsd.fitted_model().lexicon, wsd.private_pipeline)
-            return sample, None
-
         learner = cls.__new__(cls)
-        learner._create(copy_with_component(nlp), read, path, who)
+        learner._attach(opening.create(nlp, records, path, who, audits_only=True), who)
         return learner
 
     @classmethod
@@ -144,8 +115,8 @@ class ActiveLearner:
         """
         learner = cls.__new__(cls)
         trainer = trainer or ensure_component(nlp).trainer()
-        learner._attach(nlp, MemoryStore(), None, False, trainer, learners)
-        intake.begin(learner._log, sample, background)
+        learner._attach(opening.Opened(nlp, MemoryStore(), trainer), None, learners)
+        intake.begin(learner._log, trainer, sample, background)
         return learner
 
     @property
@@ -167,15 +138,20 @@ class ActiveLearner:
     @property
     def audits_only(self) -> bool:
         """Whether this learner audits a saved pipeline, and so cannot be taught."""
-        return self._log.audits_only
+        with self._log.reading():
+            return self._log.audits_only
+
+    def start_teaching(self) -> None:
+        """Go on from auditing a pipeline to teaching, with that pipeline as the prior."""
+        if self.audits_only:
+            intake.start_teaching(self._log, self._models.trainer)
 
     def add_notes(self, records: Iterable[Any]) -> bool:
         """Add notes. Answers stay, pools and word vectors refresh, and an audit becomes stale.
 
         RETURNS (bool): False if nothing was new, as when the same notes are given again.
         """
-        notes = self._checked(records)
-        notes = map(_without_labels, notes) if self.audits_only else notes
+        notes = opening.checked_notes(self._base, records, audits_only=self.audits_only)
         return intake.add_notes(self._log, self._models.trainer, notes)
 
     def add_senses(self, rows: Iterable[Mapping[str, Any]]) -> None:
@@ -191,7 +167,10 @@ class ActiveLearner:
     ) -> exchange.Imported:
         """Take the labelled spans of some records as answers. Those that are here already stand."""
         return exchange.import_answers(
-            self._log, self._models.pipeline, self._checked(records), who
+            self._log,
+            self._models.pipeline,
+            opening.checked_notes(self._base, records, audits_only=False),
+            who,
         )
 
     @property
@@ -237,6 +216,10 @@ class ActiveLearner:
                 settings["notes_audited"] = self.count_notes()
             else:
                 counts = facts.made_from(self._log)
+                if self._models.trainer.earlier:
+                    settings["goes_on_from"] = f"model {self._base_id()}"
+                elif self._models.trainer.uses_glossary:
+                    settings["goes_on_from"] = "the built-in glossary, which is model-written"
             return facts.gather(self._model_id(), settings, counts, self.audit.reports())
 
     def training_report(self, *, keep_cues: Collection[str] = ()) -> Report:
@@ -266,57 +249,25 @@ class ActiveLearner:
 
     def _model_id(self) -> str:
         """Names the model until it is taught more."""
-        if not self.audits_only:
-            source: object = self._log.events[0].at, self._log.last_taught
-        elif known := self._base.meta.get(facts.META_KEY):
-            return known["model"]
-        else:
-            source = ensure_component(self._base).to_bytes()
-        return f"{stable_hash(source):016x}"[-8:]
+        log = self._log
+        return (
+            self._base_id() if log.audits_only else facts.id_of(log.events[0].at, log.last_taught)
+        )
 
-    def _checked(self, records: Iterable[Any]) -> Iterator[Record]:
-        wsd = find_component(self._base)
-        return as_records(records, wsd.spans_key) if wsd else as_records(records)
-
-    def _create(
-        self,
-        base: Language,
-        read: _Reader,
-        path: StrPath | None,
-        who: str | None,
-        resume: bool = False,
-    ) -> None:
-        store: WorkspaceStore = MemoryStore()
-        if path is None:
-            sample, background = read(base)
-            intake.begin(Log(store, who), sample, background)
-        else:
-            check_new(Path(path))
-            with Workspace.creating(Path(path)) as draft:
-                put_base(draft, base)
-                # If the pipeline will not open again, that shows now, before any answer is given.
-                base = get_base(draft)
-                sample, background = read(base)
-                draft.put("audits only", b"" if background else b"yes")
-                draft.put(_PRIOR, json.dumps({"resume": resume}).encode())
-                intake.begin(Log(draft, who), sample, background)
-            store = Workspace.open(Path(path))
-        trainer = ensure_component(base).trainer(resume=resume)
-        self._attach(base, store, who, background is None, trainer)
+    def _base_id(self) -> str:
+        known = self._base.meta.get(facts.META_KEY)
+        return known["model"] if known else facts.id_of(ensure_component(self._base).to_bytes())
 
     def _attach(
         self,
-        base: Language,
-        store: WorkspaceStore,
+        opened: opening.Opened,
         who: str | None,
-        audits_only: bool,
-        trainer: Trainer,
         learners: MutableMapping[str, TermLearner] | None = None,
     ) -> None:
-        saved = ensure_component(base).fitted_model() if audits_only else None
+        base, store, trainer = opened
         self._base = base
-        self._log = Log(store, who, audits_only)
-        self._models = Models(self._log, trainer, saved, learners)
+        self._log = Log(store, who)
+        self._models = Models(self._log, trainer, learners)
         self._claims, schedule = Claims(self._log), Schedule(self._models)
         self._threshold = ensure_component(base).threshold
         self.audit = Audit(self._models, self._claims, self._threshold, self._model_id)
@@ -348,9 +299,3 @@ class ActiveLearner:
         exports = exchange.Exports(self._log)
         self.export_answers = exports.export_answers
         self.export_senses, self.export_cues = exports.export_senses, exports.export_cues
-
-
-def _without_labels(record: Record) -> Record:
-    for span in record.get("spans", []):
-        span.pop("label", None)
-    return record

@@ -211,3 +211,26 @@ def test_the_report_and_the_saved_pipeline_hold_the_same_facts_and_no_note(
     assert not any(word in page + str(meta) for word in ("Quill", "synovitis", "Auditor"))
     site = ActiveLearner.for_audit(spacy.load(tmp_path / "model"), clinic.notes(4))
     assert (site.facts()["model"], site.facts()["made_from"]) == (report.model, facts["made_from"])
+
+
+def test_an_audited_pipeline_goes_on_to_be_taught_as_the_prior(clinic, learner, path):
+    """It was taught the senses the wrong way round, so nothing else can be its source."""
+    for question in [learner.question_at("RA", i) for i in range(20)]:
+        learner.answer(question, AIR if clinic.sense(question) == ARTHRITIS else ARTHRITIS)
+
+    def top(site):
+        scores = site.nlp("sats oxygen breathing today RA")._.mentions[0]["scores"]
+        return max(scores, key=scores.get)
+
+    site = ActiveLearner.for_audit(learner.nlp, clinic.notes(60, first=500), path)
+    with site, ActiveLearner.open(path) as other:
+        site.audit.start(4)
+        clinic.audit(site)
+        audited = site.audit.report()
+        site.start_teaching()
+        assert not other.audits_only and top(other) == ARTHRITIS
+        clinic.teach(other, 40)
+        assert top(site) == AIR
+    with ActiveLearner.open(path) as again:
+        assert top(again) == AIR and again.audit.report().accuracy == audited.accuracy
+        assert audited.model in again.facts()["settings"]["goes_on_from"]

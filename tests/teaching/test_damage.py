@@ -92,7 +92,7 @@ def test_one_damaged_answer_costs_no_other(sound, damage, export, path, change):
 
 
 def test_a_damaged_summary_or_claim_is_made_again(damage, path):
-    damage("REPLACE INTO summaries VALUES ('RA', '[1]', 7)")
+    damage("REPLACE INTO summaries VALUES ('RA', '[1]')")
     use(path)
     damage("REPLACE INTO blobs VALUES ('claims', 0, x'ff')")
     use(path)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import spacy
 
-from spacy_wsd import ActiveLearner, InputError
+from spacy_wsd import ActiveLearner, InputError, read_glossary
 
 AIR, ARTHRITIS = "room air", "rheumatoid arthritis"
 
@@ -89,3 +89,13 @@ def test_a_whole_note_is_within_reach():
         assert whole.text.endswith(note[2:])
     other = ActiveLearner(nlp, ["On RA."])
     assert other.whole_note(question) == (question.context, True, True)
+
+
+def test_before_any_answer_the_term_in_most_doubt_comes_before_a_commoner_one():
+    clear = [f"Sats 9{i % 9}% on RA, lungs clear, no oxygen on day {i}." for i in range(40)]
+    vague = [f"About the MS, see item {i}." for i in range(12)]
+    nlp = spacy.blank("en")
+    nlp.add_pipe("informed_wsd").add_senses(read_glossary(["RA", "MS"]))
+    learner = ActiveLearner(nlp, [*clear, *vague])
+    assert [each.term for each in learner.find_terms()] == ["MS", "RA"]
+    assert learner.ask().term == learner.review.screen()[0].question.term == "MS"

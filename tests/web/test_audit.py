@@ -65,12 +65,19 @@ def test_an_audit_is_stopped_and_both_are_kept(session):
 
 def test_a_saved_pipeline_is_audited_on_other_notes(site, visit, workspace, tmp_path):
     with ActiveLearner.open(workspace) as taught:
-        ActiveLearner.for_audit(taught.nlp, ["Sats fine on RA."], tmp_path / "site.db").close()
+        ActiveLearner.for_audit(
+            taught.nlp, ["Sats fine on RA.", "A flare of RA."], tmp_path / "site.db"
+        ).close()
     learner, url = site(tmp_path / "site.db")
     tab = visit(url)
     assert "Save" not in tab.text("body")
-    tab.press("m", "Enter")
+    tab.press("m", "1", "Enter")
     tab.shows("#about", "Audit: 1 of 1")
     tab.answer("1")
     tab.shows("#end", "From 1 mention drawn at random")
     assert learner.audit.report().n_answered == 1
+    tab.page.get_by_role("button", name="Teach it on these notes").click()
+    tab.click("Start teaching")
+    tab.shows("#tools", "Save pipeline")
+    tab.answer("1")
+    assert learner.progress()["RA"].n_answers == 1

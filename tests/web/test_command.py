@@ -75,11 +75,13 @@ def test_the_browser_is_started_without_the_token(run, workspace, monkeypatch):
     assert app.test_client().get(started_at).location == url
 
 
-def test_it_audits_a_saved_pipeline(run, ping, workspace):
+def test_it_audits_a_saved_pipeline(run, workspace):
     with ActiveLearner.open(workspace) as learner:
         learner.save("model")
     run("site.db june.csv --audit model")
-    assert ping(*run("site.db"))["audits_only"]
+    run("site.db may.csv")
+    with ActiveLearner.open("site.db") as site:
+        assert site.audits_only and site.count_notes() == 3
     with pytest.raises(SystemExit, match="leave out --audit"):
         run("site.db may.csv --audit model")
 

@@ -329,3 +329,20 @@ def test_a_senses_code_is_edited(session):
     tab.enter("C1")
     tab.shows("dialog .lines", "0 answers · C1")
     assert learner.term("RA").senses[0].kb_id == "C1"
+
+
+def test_a_highlight_that_may_be_a_name_is_saved_only_if_it_is_ticked(
+    site, visit, workspace_of, tmp_path
+):
+    learner, url = site(workspace_of(["Quillfeather is on RA."], {"RA": ["room air", "other"]}))
+    learner.answer(learner.ask(), "room air", [(0, 12)])
+    tab = visit(url)
+    for is_ticked in (False, True):
+        tab.press("p")
+        tab.dialog.get_by_label("Quillfeather").set_checked(is_ticked)
+        tab.click("Save")
+        tab.shows("dialog h2", "saved")
+        tab.shows("dialog", "Quillfeather" if is_ticked else "no words of the notes")
+        saved = spacy.load(tmp_path / "model").get_pipe("informed_wsd").lexicon["RA"].cues
+        assert [cue.pattern for cue in saved] == ["Quillfeather"] * is_ticked
+        tab.click("Done")

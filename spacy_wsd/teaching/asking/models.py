@@ -1,7 +1,9 @@
 """The model of each term, made when it is needed and kept while it is in use."""
 
+from bisect import bisect_left
 from collections.abc import Collection, MutableMapping
 from itertools import islice
+from operator import itemgetter
 
 import numpy as np
 
@@ -12,7 +14,6 @@ from spacy_wsd.teaching.workspace.log import AUDITS_ONLY, Log
 from spacy_wsd.teaching.workspace.store import FitSummary
 from spacy_wsd.training.fitting import Fitted, Trainer
 from spacy_wsd.training.learner import Fit, FoldedTerm, TermLearner
-from spacy_wsd.training.sample import Sample
 from spacy_wsd.training.site import Site
 
 #: `FitSummary.change` looks back over this many answers.
@@ -25,7 +26,6 @@ _MOST_LIVE_MENTIONS = 40_000
 class Models:
     """Fits terms lazily. Callers hold the log's lock, except for `warm`.
 
-    saved: The model of a saved pipeline. If it is given, nothing is ever fitted.
     shared: Term learners by term, to be used if they have the same mentions, and added to.
     """
 
@@ -33,17 +33,20 @@ class Models:
         self,
         log: Log,
         trainer: Trainer,
-        saved: FoldedModel | None = None,
         shared: MutableMapping[str, TermLearner] | None = None,
     ) -> None:
         self.log = log
         self.trainer = trainer
         self.pipeline = trainer.pipeline
-        self.saved = saved
         self._shared = shared
         self._pools: dict[str, LivePool] = {}  # the least recently used first
         self._folded: dict[str, tuple[object, FoldedTerm]] = {}
         self._site: tuple[int, Site] | None = None
+
+    @property
+    def saved(self) -> FoldedModel | None:
+        """The model of a pipeline that is only audited. Nothing is fitted then."""
+        return self.trainer.earlier if self.log.audits_only else None
 
     @property
     def site(self) -> Site:
@@ -55,8 +58,7 @@ class Models:
             background = store.background()
             assert background is not None
             if background.is_of_format_1:
-                pools = {term: store.pool(term) for term in self.log.states}
-                sample = Sample(self.log.lexicon(), pools, store.notes(), store.n_notes())
+                sample = self.log.sample()
                 background = self.trainer.learn_background(sample).with_vectors_of(background)
             self._site = number, self.trainer.site(background)
         return self._site[1]
@@ -106,7 +108,6 @@ class Models:
                 change=self._recent_change(pool),
                 n_open=pool.count_open(state),
                 n_handled=len(state.taught),
-                predicted=pool.predicted(state).tobytes(),
             )
             self.log.store.put_summary(term, summary)
             self.log.changed.append(term)
@@ -151,9 +152,13 @@ class Models:
         recent = list(islice(reversed(state.answers.values()), RECENT_ANSWERS))
         if len(recent) < RECENT_ANSWERS or not pool.contexts:
             return None
-        past = self.log.state_before(recent[-1].event)
-        if past.pool_number != state.pool_number:
+        first = recent[-1].event
+        if first.number < state.pool_number:
             return None
+        revision = state.revisions[
+            bisect_left(state.revisions, first.number, key=itemgetter(1)) - 1
+        ]
+        names, past = pool.remembered(revision) or pool.predicted(self.log.state_before(first))
         now = {name: i for i, name in enumerate(state.term.sense_names)}
-        moved = np.array([now.get(state.name_of(name), -1) for name in past.term.sense_names])
-        return float(np.mean(moved[pool.predicted(past, is_past=True)] != pool.predicted(state)))
+        moved = np.array([now.get(state.name_of(name), -1) for name in names])
+        return float(np.mean(moved[past] != pool.fit(state).probabilities.argmax(axis=1)))

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +15,14 @@ from spacy_wsd.training.learner import Fit, TermLearner
 
 _KEPT_PREDICTIONS = 20
 
+#: The names of a term's senses, and the index of each mention's top one.
+Predicted = tuple[list[str], NDArray[np.uint8]]
+
 
 class LivePool:
     """The mentions of a term that are learnt from and asked about.
 
-    They are the stored ones, less those of an audit, and then any others that have an answer.
+    They are the stored ones, less those of an audit, and then any others that were asked about.
 
     learner: None until `prepare` is called, since making it is slow.
     """
@@ -26,20 +30,28 @@ class LivePool:
     def __init__(self, stored: Sequence[Context], state: TermState) -> None:
         self.name = state.term.name
         self._stored_keys = {context.key for context in stored}
-        self._layout = self._layout_of(state)
-        _, held_out, others = self._layout
-        self.contexts = [context for context in stored if context.key not in held_out]
-        self.contexts += [state.answers[key].context for key in others]
+        self._pool_number, self._held_out = state.pool_number, state.held_out
+        self._others = self._others_of(state.asked())
+        self.contexts = [context for context in stored if context.key not in state.held_out]
+        self.contexts += [state.asked()[key] for key in sorted(self._others)]
         self.indices = {context.key: i for i, context in enumerate(self.contexts)}
         self.learner: TermLearner | None = None
         self._preparing = threading.Lock()
         self._fit: tuple[Revision, Fit] | None = None
-        self._predictions: dict[Revision, NDArray[np.uint8]] = {}
-        self._wordings: dict[int, int] = {}
+        self._predictions: dict[Revision, Predicted] = {}
+        self._suited, self._marked = _Follower(), _Follower()
+        self._is_asked = np.zeros(0, bool)  # for each wording
 
     def suits(self, state: TermState) -> bool:
         """Whether a state has just these mentions."""
-        return self._layout == self._layout_of(state)
+        if (state.pool_number, state.held_out) != (self._pool_number, self._held_out):
+            return False
+        is_anew, keys = self._suited.news(state)
+        others = self._others_of(keys)
+        if others == self._others if is_anew else others <= self._others:
+            return True
+        self._suited = _Follower()
+        return False
 
     def prepare(self, make: Callable[[], TermLearner]) -> TermLearner:
         """The learner. Of several threads, only one makes it."""
@@ -50,23 +62,16 @@ class LivePool:
 
     def fit(self, state: TermState) -> Fit:
         if self._fit is None or self._fit[0] != state.revision:
-            assert self.learner is not None
-            self._fit = state.revision, self.learner.fit(state.term, state.labels(self.indices))
+            self._fit = state.revision, self._fitted(state)
         return self._fit[1]
 
-    def predicted(self, state: TermState, *, is_past: bool = False) -> NDArray[np.uint8]:
-        """The index of each mention's top sense. Those of recent states are remembered."""
-        if state.revision not in self._predictions:
-            assert self.learner is not None
-            fit = (
-                self.learner.fit(state.term, state.labels(self.indices))
-                if is_past
-                else self.fit(state)
-            )
-            self._predictions[state.revision] = fit.probabilities.argmax(axis=1).astype(np.uint8)
-            if len(self._predictions) > _KEPT_PREDICTIONS:
-                del self._predictions[next(iter(self._predictions))]
-        return self._predictions[state.revision]
+    def remembered(self, revision: Revision) -> Predicted | None:
+        """What a recent fit predicted."""
+        return self._predictions.get(revision)
+
+    def predicted(self, past: TermState) -> Predicted:
+        self._fitted(past)
+        return self._predictions[past.revision]
 
     def question(self, index: int, reason: QuestionReason = "chosen") -> Question:
         return Question(self.name, self.contexts[index], index, reason)
@@ -75,60 +80,76 @@ class LivePool:
         """Leave out the mentions that are copies of earlier ones."""
         seen = set()
         for index in indices:
-            if (each := self.wording(self.contexts[index])) not in seen:
+            if (each := self._wordings[1][index]) not in seen:
                 seen.add(each)
                 yield index
 
     def choose(self, state: TermState, exclude: Collection[int]) -> Question | None:
         """The mention to ask about next, leaving out some keys, and copies of what was asked."""
-        pending = [self.contexts[self.indices[key]] for key in exclude if key in self.indices]
-        pending = [c for c in pending if c.key not in state.taught]
-        asked = self.asked_wordings(state) | set(map(self.wording, pending))
+        if not (is_open := self.is_open(state, exclude)).any():
+            return None
         fit = self.fit(state)
-        turn = len(state.taught) + len(pending)
-        if fit.learner.method.seeks_unfamiliar(len(state.answers), turn):
-            familiarity = fit.predict(fit.learner.pool).familiarity
-            order = np.argsort(familiarity, kind="stable")[: np.sum(familiarity < 0)]
-            if question := self._first_new(order, asked, lambda _: "unfamiliar"):
-                return question
+        n_pending = sum(key in self.indices and key not in state.taught for key in exclude)
+        if fit.learner.method.seeks_unfamiliar(len(state.answers), len(state.taught) + n_pending):
+            familiarity = np.where(is_open, fit.predict(fit.learner.pool).familiarity, 0)
+            if familiarity.min() < 0:
+                return self.question(int(familiarity.argmin()), "unfamiliar")
         skipped = [self.indices[key] for key in state.skipped if key in self.indices]
         wanted, motives = fit.priorities(skipped)
-        return self._first_new(np.argsort(-wanted, kind="stable"), asked, motives.__getitem__)
+        index = int(np.flatnonzero(is_open)[wanted[is_open].argmax()])
+        return self.question(index, motives[index])
 
-    def unasked(
-        self, state: TermState, indices: Iterable[int], exclude: Collection[int]
-    ) -> Iterator[int]:
-        """Leave out what was asked, the mentions with some keys, and all copies."""
-        asked = self.asked_wordings(state)
-        out = {self.wording(self.contexts[self.indices[k]]) for k in exclude if k in self.indices}
-        for index in self.distinct(map(int, indices)):
-            if (each := self.wording(self.contexts[index])) not in asked and each not in out:
-                yield index
+    def is_open(self, state: TermState, exclude: Collection[int] = ()) -> NDArray[np.bool_]:
+        """For each mention, whether it and its copies are unasked, and have none of some keys."""
+        ids, is_taken = self._wordings[1], self._asked_wordings(state).copy()
+        is_taken[ids[[self.indices[key] for key in exclude if key in self.indices]]] = True
+        return ~is_taken[ids]
 
     def count_open(self, state: TermState) -> int:
         """How many mentions are left to ask about, copies counted once."""
-        return len(self._all_wordings - self.asked_wordings(state))
+        return int(np.sum(~self._asked_wordings(state)))
 
-    def asked_wordings(self, state: TermState) -> set[int]:
-        return set(map(self.wording, state.asked().values()))
+    def _fitted(self, state: TermState) -> Fit:
+        assert self.learner is not None
+        fit = self.learner.fit(state.term, state.labels(self.indices))
+        tops = fit.probabilities.argmax(axis=1).astype(np.uint8)
+        self._predictions[state.revision] = state.term.sense_names, tops
+        if len(self._predictions) > _KEPT_PREDICTIONS:
+            del self._predictions[next(iter(self._predictions))]
+        return fit
 
-    def wording(self, context: Context) -> int:
-        if context.key not in self._wordings:
-            self._wordings[context.key] = wording(context)
-        return self._wordings[context.key]
+    def _asked_wordings(self, state: TermState) -> NDArray[np.bool_]:
+        (numbers, ids), (is_anew, keys) = self._wordings, self._marked.news(state)
+        if is_anew:
+            self._is_asked = np.zeros(len(numbers), bool)
+        for key in keys:
+            if key in self.indices:
+                self._is_asked[ids[self.indices[key]]] = True
+            elif (each := wording(state.asked()[key])) in numbers:
+                self._is_asked[numbers[each]] = True
+        return self._is_asked
 
     @cached_property
-    def _all_wordings(self) -> set[int]:
-        return set(map(self.wording, self.contexts))
+    def _wordings(self) -> tuple[dict[int, int], NDArray[np.intp]]:
+        """A number for each wording, and that of each mention."""
+        numbers: dict[int, int] = {}
+        ids = [numbers.setdefault(wording(context), len(numbers)) for context in self.contexts]
+        return numbers, np.array(ids, np.intp)
 
-    def _first_new(
-        self, order: NDArray, asked: set[int], reason: Callable[[int], QuestionReason]
-    ) -> Question | None:
-        for index in order:
-            if self.wording(self.contexts[index]) not in asked:
-                return self.question(int(index), reason(index))
-        return None
+    def _others_of(self, keys: Iterable[int]) -> set[int]:
+        return set(keys) - self._stored_keys - self._held_out
 
-    def _layout_of(self, state: TermState) -> tuple[int, frozenset[int], list[int]]:
-        others = state.answers.keys() - self._stored_keys - state.held_out
-        return state.pool_number, state.held_out, sorted(others)
+
+class _Follower:
+    """Keeps up with the mentions that were asked about, at the cost of the new ones alone."""
+
+    def __init__(self) -> None:
+        self._state: TermState | None = None
+        self._n_known = 0
+
+    def news(self, state: TermState) -> tuple[bool, list[int]]:
+        """Whether to start anew, as after an undo, and the keys that have come since."""
+        is_anew, asked = state is not self._state, state.asked()
+        n_new = len(asked) - (0 if is_anew else self._n_known)
+        self._state, self._n_known = state, len(asked)
+        return is_anew, list(islice(reversed(asked), n_new))

@@ -98,15 +98,17 @@ class Review:
 
     def _lines(self, term: str, claimed: Claimed, size: int) -> list[Line]:
         state, pool = self._log.state(term), self._models.ready_pool(term)
-        if not pool.count_open(state):
+        if not (is_open := pool.is_open(state, claimed)).any():
             return []
         fit = pool.fit(state)
         probabilities, familiarity = fit.probabilities, fit.predict(fit.learner.pool).familiarity
         unfamiliar = np.argsort(familiarity, kind="stable")[: np.sum(familiarity < 0)]
-        odd = list(islice(pool.unasked(state, unfamiliar, claimed), size // _UNFAMILIAR_EVERY))
+        odd = islice(
+            pool.distinct(unfamiliar[is_open[unfamiliar]].tolist()), size // _UNFAMILIAR_EVERY
+        )
         doubtful = np.lexsort((familiarity, probabilities.max(axis=1)))
         names, lines = state.term.sense_names, []
-        for i in islice(pool.unasked(state, chain(odd, doubtful), claimed), size):
+        for i in islice(pool.distinct(chain(odd, doubtful[is_open[doubtful]].tolist())), size):
             senses = [names[s] for s in np.argsort(-probabilities[i], kind="stable")]
             question = pool.question(i, "unfamiliar" if familiarity[i] < 0 else "margin")
             lines.append(Line(question, senses, float(probabilities[i].max())))

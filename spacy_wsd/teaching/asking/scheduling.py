@@ -18,11 +18,10 @@ RUN_LENGTH = 5
 SETTLED_ANSWERS = 10
 SETTLED_CHANGE = 0.01
 
-# A model can be wrong without doubting, and the fewer its answers, the more so.
-_UNTAUGHT_ERROR = 0.3
+# A model can be wrong without doubting, and the fewer its answers, the more so. These are the
+# shares before any answer: with no prior, with one, and for a term that has only one sense.
+_UNTAUGHT_ERROR, _CONFIDENT_ERROR, _UNLISTED_ERROR = 0.3, 0.02, 0.005
 _PRIOR_ANSWERS = 2
-# A term with one sense is wrong only where a sense is not listed.
-_UNLISTED_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -79,10 +78,14 @@ def progress(models: Models, term: str) -> Progress:
 
 
 def _error_rate(state: TermState, summary: FitSummary | None) -> float:
-    error = _UNTAUGHT_ERROR * _PRIOR_ANSWERS / (len(state.taught) + _PRIOR_ANSWERS)
-    if state.answers and summary:
-        error = (error + summary.doubt) / 2
-    return error if len(state.term.senses) > 1 else _UNLISTED_SHARE * error
+    """The model's own doubt, plus a share for its confident errors that falls with the answers."""
+    falling = _PRIOR_ANSWERS / (len(state.taught) + _PRIOR_ANSWERS)
+    doubt = summary.doubt if state.answers and summary else state.prior_doubt
+    if len(state.term.senses) == 1:
+        return _UNLISTED_ERROR * falling
+    if state.prior_doubt is not None:
+        return (doubt or 0) + _CONFIDENT_ERROR * falling
+    return _UNTAUGHT_ERROR * falling if doubt is None else (_UNTAUGHT_ERROR * falling + doubt) / 2
 
 
 class Schedule:

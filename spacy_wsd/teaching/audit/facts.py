@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from spacy_wsd.teaching.audit.estimates import Estimate
 from spacy_wsd.teaching.audit.report import AuditReport
 from spacy_wsd.teaching.workspace.log import Log
+from spacy_wsd.training.sampler import stable_hash
 
 #: The key of a pipeline's `meta.json` that holds the facts.
 META_KEY = "spacy_wsd"
@@ -17,6 +18,11 @@ META_KEY = "spacy_wsd"
 _HEADING = "### How the senses were learnt"
 
 Facts = dict[str, Any]
+
+
+def id_of(*source: object) -> str:
+    """A short name for the model that comes from some source."""
+    return f"{stable_hash(*source):016x}"[-8:]
 
 
 def made_from(log: Log) -> Facts:

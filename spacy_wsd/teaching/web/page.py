@@ -65,7 +65,6 @@ class Page:
             "workspace": self._workspace.name,
             "who": self._who,
             "output": str(self._output),
-            "audits_only": self.learner.audits_only,
             "drawn": self._drawn,
         }
 
@@ -242,6 +241,11 @@ class Page:
         return self._panel.overview(term)
 
     @request
+    def start_teaching(self) -> Json:
+        self.learner.start_teaching()
+        return self.ask(View()) | {"is_audit": False}
+
+    @request
     def start_audit(self, size: Count | None) -> Json:
         """Draw an audit, and give its first card. Meanwhile `ping` tells how far that has come."""
 
@@ -278,16 +282,20 @@ class Page:
 
     @request
     def highlighted(self) -> Json:
-        """The cues that are words of a note, by term."""
-        cues = {t.name: [c for c in t.cues if c.from_highlight] for t in self.learner.lexicon}
-        return {"cues": [[term, list(map(shapes.cue, own))] for term, own in cues.items() if own]}
+        """The cues that are words of a note. One that is saved only by its name has that `name`."""
+        withheld, cues = self.learner.withheld_cues(), []
+        for term in self.learner.lexicon:
+            for cue in (cue for cue in term.cues if cue.from_highlight):
+                name = str(cue) if str(cue) in withheld.get(term.name, ()) else None
+                cues.append(shapes.cue(cue) | {"term": term.name, "name": name})
+        return {"cues": cues}
 
     @request
-    def save(self) -> Json:
-        """Save the pipeline. The page has no say in where."""
+    def save(self, keep: Sequence[str] = ()) -> Json:
+        """Save the pipeline, with some withheld cues. The page has no say in where."""
         if self.learner.audits_only:
             raise InputError("This workspace audits a pipeline that is saved already.")
-        self.learner.save(self._output)
+        self.learner.save(self._output, keep_cues=keep)
         return self._panel.overview()
 
     def _question(self, term: str, key: str, seen: int = 0) -> Question:

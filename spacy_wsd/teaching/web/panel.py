@@ -26,6 +26,7 @@ class Panel:
         term = term or next((action.term for action in latest), None)
         overview: Json = {
             "is_blind": is_blind,
+            "audits_only": learner.audits_only,
             "audit": shapes.audit(learner.audit.report()),
             "latest": next(
                 (shapes.action(a) for a in latest if a.kind == "audit" or not is_blind), None

@@ -7,7 +7,7 @@ from spacy_wsd.errors import InputError
 
 Kind = Literal[
     "listing",  # term: a Term whose senses, cues and variants are added
-    "notes",  # n_mentions: the pool and the word vectors were replaced
+    "notes",  # n_mentions, and the prior's doubt: the pool and the word vectors were replaced
     "answer",  # context, sense, highlights, patterns, seen
     "skip",  # context, seen
     "review",  # lines: each with context, sense and is_corrected

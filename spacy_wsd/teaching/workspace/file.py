@@ -41,7 +41,7 @@ PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE events (number INTEGER PRIMARY KEY, term TEXT, kind TEXT, data TEXT, who TEXT,
                      at REAL, id TEXT UNIQUE, is_given INTEGER);
 CREATE TABLE blobs (name TEXT, piece INTEGER, data BLOB, PRIMARY KEY (name, piece));
-CREATE TABLE summaries (term TEXT PRIMARY KEY, figures TEXT, predicted BLOB);
+CREATE TABLE summaries (term TEXT PRIMARY KEY, figures TEXT);
 """
 
 
@@ -131,8 +131,8 @@ class Workspace:
         try:
             yield
             for term, summary in self._summaries.items():
-                row = term, json.dumps(summary[:-1]), summary.predicted
-                self._run("REPLACE INTO summaries VALUES (?, ?, ?)", *row)
+                row = term, json.dumps(summary)
+                self._run("REPLACE INTO summaries (term, figures) VALUES (?, ?)", *row)
             self._run("COMMIT")
             self._summaries.clear()
             self._has_written = True
@@ -185,6 +185,8 @@ class Workspace:
 
     def put_sample(self, sample: Sample, background: Background | None) -> None:
         for term, pool in sample.pools.items():
+            if not (pool.contexts or pool.n_mentions):  # most of a glossary
+                continue
             parts = {"n_mentions": pool.n_mentions, "spellings": pool.spellings}
             self._put_json(f"pool {term}", parts | {"contexts": pool.contexts})
         self._put_json("notes", sample.notes)
@@ -195,9 +197,8 @@ class Workspace:
         if term in self._summaries:
             return self._summaries[term]
         with suppress(DamageError), self.decoding("a summary"):  # it can be made again
-            query = "SELECT figures, predicted FROM summaries WHERE term = ?"
-            for figures, predicted in self._run(query, term):
-                return _SUMMARY.validate_python([*json.loads(figures), predicted])
+            for (figures,) in self._run("SELECT figures FROM summaries WHERE term = ?", term):
+                return _SUMMARY.validate_json(figures)
         return None
 
     def put_summary(self, term: str, summary: FitSummary) -> None:

@@ -1,13 +1,15 @@
 """Taking in notes, senses and cues, at the start or later."""
 
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.lexicon import with_rows
-from spacy_wsd.teaching.workspace.log import Log, Writer
+from spacy_wsd.teaching.workspace.doubts import prior_doubts
+from spacy_wsd.teaching.workspace.log import AUDIT_MARK, Log, Writer
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.finder import MentionFinder
 from spacy_wsd.text.records import Record
@@ -25,12 +27,13 @@ from spacy_wsd.training.sample import (
 from spacy_wsd.training.sampler import Sampler
 
 
-def begin(log: Log, sample: Sample, background: Background | None) -> None:
+def begin(log: Log, trainer: Trainer, sample: Sample, background: Background | None) -> None:
     """Write the first events of a log. Labels in the pools become answers."""
     check_terms(sample.lexicon)
+    doubts = _doubts(trainer, sample, background)
     with log.writing(is_given=True) as writer:
         _list(writer, Lexicon(), sample.lexicon)
-        _put_sample(log, writer, sample, background)
+        _put_sample(log, writer, sample, background, doubts)
         _take_labels(log, writer, sample)
 
 
@@ -38,8 +41,8 @@ def add_notes(log: Log, trainer: Trainer, records: Iterable[Record]) -> bool:
     """Merge more notes into the sample, and tell whether any was new."""
     with log.reading():
         lexicon, pool_numbers = log.lexicon(), _pool_numbers(log)
-        pools = {term.name: log.store.pool(term.name) for term in lexicon}
-        old = Sample(lexicon, pools, log.store.notes(), log.store.n_notes())
+        old = log.sample()
+        pools = old.pools
         asked = {name: list(state.asked().values()) for name, state in log.states.items()}
     new = read_sample(_with_present_names(records, log, lexicon), lexicon, trainer.pipeline)
     for name in pools.keys() & new.pools.keys():
@@ -47,14 +50,28 @@ def add_notes(log: Log, trainer: Trainer, records: Iterable[Record]) -> bool:
     merged = _merge(old, new)
     is_new = _keys(merged) != _keys(old)
     background = trainer.learn_background(merged) if is_new and not log.audits_only else None
-    with log.writing(is_given=True) as writer:
-        if _pool_numbers(log) != pool_numbers:
-            raise InputError("Other notes were added in the meantime. Add these again.")
+    doubts = _doubts(trainer, merged, background)
+    with _unless_overtaken(log, pool_numbers) as writer:
         _list(writer, lexicon, new.lexicon)
         if is_new:
-            _put_sample(log, writer, merged, background)
+            _put_sample(log, writer, merged, background, doubts)
         _take_labels(log, writer, new)
     return is_new
+
+
+def start_teaching(log: Log, trainer: Trainer) -> None:
+    """Learn the words of the notes that a pipeline was audited on, so that it can be taught."""
+    with log.reading():
+        sample, pool_numbers = log.sample(), _pool_numbers(log)
+    if not sample.notes:
+        raise InputError(
+            "This workspace is from before audits kept their notes. Add the notes to it again."
+        )
+    background = trainer.learn_background(sample)
+    doubts = _doubts(trainer, sample, background)
+    with _unless_overtaken(log, pool_numbers) as writer:
+        log.store.put(AUDIT_MARK, b"taught")
+        _put_sample(log, writer, sample, background, doubts)
 
 
 def add_rows(log: Log, trainer: Trainer, senses: Iterable[Any], cues: Iterable[Any]) -> None:
@@ -96,10 +113,31 @@ def _list(writer: Writer, before: Lexicon, after: Lexicon) -> None:
             writer.add(term.name, "listing", term=replace(term.copy(), senses=senses, cues=cues))
 
 
-def _put_sample(log: Log, writer: Writer, sample: Sample, background: Background | None) -> None:
+@contextmanager
+def _unless_overtaken(log: Log, pool_numbers: dict[str, int]) -> Iterator[Writer]:
+    with log.writing(is_given=True) as writer:
+        if _pool_numbers(log) != pool_numbers:
+            raise InputError("Other notes were added in the meantime. Try again.")
+        yield writer
+
+
+def _doubts(trainer: Trainer, sample: Sample, background: Background | None) -> dict[str, float]:
+    if background is None or len(sample.lexicon) == 1:  # there is nothing to rank
+        return {}
+    return dict(prior_doubts(sample, trainer.site(background)))
+
+
+def _put_sample(
+    log: Log,
+    writer: Writer,
+    sample: Sample,
+    background: Background | None,
+    doubts: dict[str, float],
+) -> None:
     log.store.put_sample(sample, background)
-    for term in sample.lexicon:
-        writer.add(term.name, "notes", n_mentions=sample.pools.get(term.name, Pool()).n_mentions)
+    for name in (term.name for term in sample.lexicon):
+        n_mentions = sample.pools.get(name, Pool()).n_mentions
+        writer.add(name, "notes", n_mentions=n_mentions, doubt=doubts.get(name))
 
 
 def _take_labels(log: Log, writer: Writer, sample: Sample) -> None:

@@ -15,13 +15,17 @@ from spacy_wsd.teaching.workspace.events import DamageError, Event, Kind
 from spacy_wsd.teaching.workspace.state import TermState
 from spacy_wsd.teaching.workspace.store import WorkspaceStore
 from spacy_wsd.text.terms import Lexicon
+from spacy_wsd.training.sample import Sample
 
 RequestId = str | int | None
 
 AUDITS_ONLY = (
-    "This workspace audits a saved pipeline, which stays as it is. To teach on these notes, start "
-    "another workspace."
+    "This workspace audits a saved pipeline, which stays as it is. To go on from it, choose "
+    "“Teach it on these notes” after the audit, or call `start_teaching`."
 )
+
+#: The name under which a store says that it was made for an audit: "yes", or "taught" by now.
+AUDIT_MARK = "audits only"
 
 
 @cache
@@ -66,11 +70,9 @@ class Log:
     audits_only: Whether a saved pipeline is audited here, and so nothing may be taught.
     """
 
-    def __init__(
-        self, store: WorkspaceStore, who: str | None = None, audits_only: bool = False
-    ) -> None:
+    def __init__(self, store: WorkspaceStore, who: str | None = None) -> None:
         self.store = store
-        self.audits_only = audits_only
+        self.audits_only = False
         self.who = who or login_name()
         self.lock = threading.RLock()
         self.events: list[Event] = []
@@ -109,8 +111,9 @@ class Log:
             self._catch_up()
 
     def check_teachable(self) -> None:
-        if self.audits_only:
-            raise InputError(AUDITS_ONLY)
+        with self.reading():
+            if self.audits_only:
+                raise InputError(AUDITS_ONLY)
 
     def state(self, term: str) -> TermState:
         if term not in self.states:
@@ -123,6 +126,11 @@ class Log:
     def lexicon(self) -> Lexicon:
         """A copy of the present terms, senses and cues."""
         return Lexicon(state.term.copy() for state in self.states.values())
+
+    def sample(self) -> Sample:
+        """All that is kept of the notes, with no labels."""
+        pools = {term: self.store.pool(term) for term in self.states}
+        return Sample(self.lexicon(), pools, self.store.notes(), self.store.n_notes())
 
     def state_before(self, event: Event) -> TermState:
         """The state of an event's term just before it, less what has been undone since."""
@@ -140,7 +148,7 @@ class Log:
         return self._runs.get(who, ("", 0))
 
     def _catch_up(self) -> None:
-        to_replay, terms = set(), set()
+        to_replay, terms, last_notes = set(), set(), self.last_notes
         for event in self.store.events_after(len(self.events)):
             if event.number != len(self.events) + 1:
                 raise DamageError.of(f"action {len(self.events) + 1:,}")
@@ -165,6 +173,8 @@ class Log:
             self.last_taught = max(self.last_taught, state.last_taught)
             self.last_notes = max(self.last_notes, state.pool_number)
             (self.disputed.add if state.taught.disputed else self.disputed.discard)(term)
+        if self.last_notes != last_notes:
+            self.audits_only = self.store.get(AUDIT_MARK) == b"yes"
 
     def _index(self, event: Event) -> None:
         self.by_term[event.term].append(event)

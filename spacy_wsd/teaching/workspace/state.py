@@ -50,6 +50,8 @@ class TermState:
     removed, last_removal: The cues that were removed or rejected, and the latest event to do so.
     recoded: The senses whose `kb_id` an expert has set.
     pool_number: The event that brought the present pool.
+    prior_doubt: The share of mentions that the prior expects to get wrong, if it knows the term.
+    revisions: Each one that the model has had, in order.
     last_taught: The latest event that changed what the model learns from.
     taught_alike: The revisions since that event.
     """
@@ -63,7 +65,9 @@ class TermState:
         self.removed: list[Cue] = []
         self.recoded: set[str] = set()
         self.n_mentions = self.pool_number = self.last_taught = self.last_removal = 0
+        self.prior_doubt: float | None = None
         self.revision: Revision = 0, 0
+        self.revisions = [self.revision]
         self.taught_alike = {self.revision}
         self._asked: dict[int, Context] = {}
         self._highlighted: dict[int, None] = {}  # the keys of mentions that had highlights
@@ -101,6 +105,7 @@ class TermState:
             raise DamageError.of(f"action {event.number:,}") from None
         if is_changed:
             self.revision = self.revision[0] + 1, event.number
+            self.revisions.append(self.revision)
             if event.kind not in _NO_TEACHING:
                 self.last_taught = event.number
                 self.taught_alike.clear()
@@ -110,7 +115,7 @@ class TermState:
         """The answers for some mentions, given the index of each one's key."""
         return {indices[k]: a.sense for k, a in self.answers.items() if a.sense and k in indices}
 
-    def asked(self) -> Mapping[int, Context]:
+    def asked(self) -> dict[int, Context]:
         """The mentions that have been asked about or drawn for an audit, by key. It only grows."""
         return self._asked
 
@@ -176,8 +181,8 @@ class TermState:
                 self._enter(cue)
         return self.term != before
 
-    def _on_notes(self, event: Event, n_mentions: int) -> bool:
-        self.n_mentions, self.pool_number = n_mentions, event.number
+    def _on_notes(self, event: Event, n_mentions: int, doubt: float | None = None) -> bool:
+        self.n_mentions, self.pool_number, self.prior_doubt = n_mentions, event.number, doubt
         return True
 
     def _on_answer(

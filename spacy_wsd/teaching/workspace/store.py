@@ -17,7 +17,6 @@ class FitSummary(NamedTuple):
     change: The share of the pool whose sense the last few answers changed. None before those.
     n_open: How many mentions were left to ask about, copies counted once.
     n_handled: How many had been answered or skipped by then.
-    predicted: The index of the top sense of each mention of the pool, as one byte.
     """
 
     revision: Revision
@@ -25,7 +24,6 @@ class FitSummary(NamedTuple):
     change: float | None
     n_open: int
     n_handled: int
-    predicted: bytes
 
 
 class WorkspaceStore(Protocol):

@@ -126,7 +126,7 @@ export function openAudit() {
     h(
       "p.quiet",
       "It takes 100 to 200 answers.",
-      !session.audits_only && " Do it last: more teaching puts the result out of date.",
+      !state.overview.audits_only && " Do it last: more teaching puts the result out of date.",
     ),
     form(start, field("How many mentions", size), h("button.primary", "Start the audit")),
   ];
@@ -136,5 +136,18 @@ export function openAudit() {
     h("details.offer", h("summary", "Start a new audit"), offer),
     h("div.row", reportButton()),
     auditResult(),
+  );
+}
+
+export function openTeaching() {
+  const slow = () => "Learning the words of the notes…";
+  const start = () => work(() => holdingOpen(change("start_teaching")).then(closeDialog), slow);
+  openDialog(
+    "Teach it on these notes",
+    h(
+      "p",
+      "The model starts from the audited pipeline, and adapts to these notes and your answers. The pipeline’s own folder stays as it is, and so do its audits. Later audits measure the new model.",
+    ),
+    h("div.row", button("Start teaching", start, { kind: "primary" })),
   );
 }

@@ -1,7 +1,6 @@
 // The card: the question, its answers, and what stands in their place when none is left.
 
-import { auditResult, openAudit, reportButton } from "./audit.js";
-import { session } from "./connection.js";
+import { auditResult, openAudit, openTeaching, reportButton } from "./audit.js";
 import { Choices, digitsOf } from "./digits.js";
 import { $, button, fill, h } from "./dom.js";
 import { nearText, showNote } from "./note.js";
@@ -156,10 +155,12 @@ function auditEnd() {
       ),
     ];
   }
-  const onward = !session.audits_only && [
-    button("Save pipeline", openSave, { kind: "primary" }),
-    button("Back to teaching", () => turnTo({})),
-  ];
+  const onward = state.overview.audits_only
+    ? button("Teach it on these notes", openTeaching)
+    : [
+        button("Save pipeline", openSave, { kind: "primary" }),
+        button("Back to teaching", () => turnTo({})),
+      ];
   return [
     h("h1", state.overview.audit.is_stopped ? "The audit was stopped" : "The audit is complete"),
     h("div.row", onward, reportButton()),

@@ -61,7 +61,7 @@ const TOOLS = [
   { key: "P", help: "Save the pipeline.", run: openSave, label: "Save pipeline", teaches: true },
 ];
 
-const canTeach = () => !(session.audits_only || state.overview.is_blind);
+const canTeach = () => !(state.overview.audits_only || state.overview.is_blind);
 const tools = () => TOOLS.filter(({ teaches }) => !teaches || canTeach());
 
 const worksInGrid = ({ key }) => !LINE_KEYS.includes(key);

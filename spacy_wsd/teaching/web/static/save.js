@@ -6,27 +6,43 @@ import { closeDialog, holdingOpen, openDialog, work } from "./dialog.js";
 import { button, fill, h } from "./dom.js";
 import { change } from "./state.js";
 
-/** The list is fetched each time, since any answer or other expert may have changed it. */
-function highlightedCues(draw, introduction) {
+const NO_WORDS = "It holds the terms, senses and cues, and no words of the notes.";
+
+function byTerm(introduction, cues, draw) {
+  const terms = [...new Set(cues.map(({ term }) => term))];
+  const own = (term) => cues.filter((cue) => cue.term === term).map(draw);
+  const rows = terms.map((term) => [h("dt", term), h("dd", own(term))]);
+  return cues.length > 0 && [h("p", introduction), h("dl", rows)];
+}
+
+/** The cues are fetched each time, since any answer or other expert may have changed them. */
+function highlighted(draw) {
   const place = h("div.result");
-  function show({ cues }) {
-    const rows = cues.map(([term, own]) => [
-      h("dt", term),
-      h(
-        "dd",
-        own.map((cue) => draw(term, cue)),
-      ),
-    ]);
-    if (rows.length) fill(place, h("p", introduction), h("dl", rows));
-    else fill(place, h("p", "It holds the terms, senses and cues, and no words of the notes."));
-  }
-  call("highlighted").then(show, (error) => fill(place, h("p.warning", error.message)));
+  const fail = (error) => fill(place, h("p.warning", error.message));
+  call("highlighted").then(({ cues }) => fill(place, draw(cues)), fail);
   return place;
 }
 
 export function openSave() {
-  const save = () => holdingOpen(change("save")).then(showSaved);
+  const kept = new Set();
+  const save = () => holdingOpen(change("save", { keep: [...kept] })).then(() => showSaved(kept));
   const slow = () => "Saving. With many notes, this takes a few minutes.";
+  function keepable({ name, text }) {
+    const onchange = ({ target }) => (target.checked ? kept.add(name) : kept.delete(name));
+    return h("label.check", h("input", { type: "checkbox", onchange }), text);
+  }
+  const lists = highlighted((cues) => [
+    byTerm(
+      "These cues came from highlights, so they are words of a note and will be in the pipeline. Remove any that could identify a patient.",
+      cues.filter(({ name }) => !name),
+      (cue) => removable(cue.term, cue, openSave),
+    ) || h("p", NO_WORDS),
+    byTerm(
+      "These highlights could name a patient, so they are left out. Tick any that is safe to save.",
+      cues.filter(({ name }) => name),
+      keepable,
+    ),
+  ]);
   openDialog(
     "Save the pipeline",
     h(
@@ -35,10 +51,7 @@ export function openSave() {
       h("code", session.output),
       ", in place of any pipeline that is there.",
     ),
-    highlightedCues(
-      (term, cue) => removable(term, cue, openSave),
-      "These cues came from highlights, so they are words of a note and will be in the pipeline. Remove any that could identify a patient.",
-    ),
+    lists,
     h(
       "div.row",
       button("Save", () => work(save, slow), { kind: "primary", autofocus: true }),
@@ -46,13 +59,17 @@ export function openSave() {
   );
 }
 
-function showSaved() {
+function showSaved(kept) {
   openDialog(
     "The pipeline is saved",
     h("p", "It is in ", h("code", session.output), "."),
-    highlightedCues(
-      (_, cue) => h("mark", cue.text),
-      "It holds these words of the notes, which came from highlights:",
+    highlighted(
+      (cues) =>
+        byTerm(
+          "It holds these words of the notes, which came from highlights:",
+          cues.filter(({ name }) => !name || kept.has(name)),
+          (cue) => h("mark", cue.text),
+        ) || h("p", NO_WORDS),
     ),
     h("div.row", button("Done", closeDialog, { kind: "primary" })),
   );

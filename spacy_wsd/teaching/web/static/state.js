@@ -61,7 +61,7 @@ function take(reply, { isChosen = false, goBack = null } = {}) {
   if (reply.overview.term) state.terms.set(reply.overview.term.name, reply.overview.term);
   state.notice = noticeOf(reply);
   if (reply.unchanged) state.overview.latest = null; // or Undo would take back something else
-  if (reply.is_audit) state.view = { ...state.view, audit: true };
+  if ("is_audit" in reply) state.view = { ...state.view, audit: reply.is_audit };
   if (reply.renamed) changes.dispatchEvent(new CustomEvent("renamed", { detail: reply.renamed }));
   if ("card" in reply) {
     const { card, screen = null, end } = reply;
