@@ -1,6 +1,7 @@
-"""Measure the annotation page, in Chromium. Each command prints one table of docs/page.md.
+"""Measure the page, in Chromium. Each command prints one table of docs/results-teaching.md.
 
     python benchmarks/page.py accuracy    a scripted expert on the page, beside the simulator
+    python benchmarks/page.py glossary    the whole glossary on MTSamples, beside `train`
     python benchmarks/page.py speed       a workspace of 40 terms with 5,000 mentions each
 
 WSD_CORPORA names the folder of corpora.
@@ -34,7 +35,7 @@ from spacy_wsd.experiments.tables import markdown
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
-# Resolves with the seconds from the next key press to the frame that shows another card.
+# Resolves with the seconds from the next key press to the frame that shows another card or screen.
 STOPWATCH = """() => {
     window.timed = new Promise((resolve) => {
         let pressed;
@@ -43,7 +44,7 @@ STOPWATCH = """() => {
         new MutationObserver((_, observer) => {
             observer.disconnect();
             requestAnimationFrame(() => setTimeout(stop));
-        }).observe(document.getElementById("card"), {attributeFilter: ["data-key", "hidden"]});
+        }).observe(stage, {subtree: true, attributeFilter: ["data-key", "hidden"]});
     });
 }"""
 
@@ -82,6 +83,10 @@ def answer(tab, sense):
     """Press the keys that the page shows for a sense. Gives the seconds to the next card."""
     name = "Not this term" if sense == "NONE" else sense
     keys = tab.get_by_role("button", name=name, exact=True).locator("kbd").text_content()
+    return timed(tab, keys)
+
+
+def timed(tab, keys):
     tab.wait_for_selector("body[data-ready]")
     tab.evaluate(STOPWATCH)
     tab.keyboard.type(keys)
@@ -119,7 +124,9 @@ def accuracy(n_terms: int = 8, n_answers: int = 20):
             for term in terms:
                 pool = splits[term][0]
                 truth = {str(c.key): names[term][s] for c, s in zip(*pool, strict=True)}
-                tab.locator("#terms").get_by_text(term, exact=True).click()
+                tab.locator("#query").fill(term)
+                tab.keyboard.press("Enter")
+                tab.get_by_text(f"Staying on {term}.").wait_for()
                 tab.wait_for_selector("body[data-ready]")
                 for _ in range(n_answers):
                     if tab.locator("#card").is_visible():
@@ -175,6 +182,37 @@ def speed(n_terms: int = 40, n_mentions: int = 5000, n_answers: int = 60, readin
         ["reopening, from the command to the first card", f"{reopened['to card']:.1f} s"],
     ]
     print(markdown([f"{n_terms} terms, {n_mentions:,} mentions each", "measured"], rows))
+
+
+@app.command()
+def glossary(n_steps: int = 40):
+    """Start `teach` on MTSamples with the whole glossary, then answer cards and confirm screens."""
+    notes = corpus_path("mtsamples/notes.jsonl")
+    with tempfile.TemporaryDirectory() as folder, new_tab() as tab:
+        start = time.perf_counter()
+        command = [sys.executable, "-m", "spacy_wsd", "train", notes, "-o", Path(folder, "model")]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        trained, path = time.perf_counter() - start, Path(folder, "notes.db")
+        with teaching(tab, path, notes) as taught:
+            cards = [timed(tab, "n") for _ in range(n_steps)]
+            timed(tab, "r")
+            screens = [timed(tab, "\n") for _ in range(n_steps)]
+        with teaching(tab, path) as reopened:
+            pass
+    rows = [
+        ["`train`", f"{trained:.1f} s"],
+        ["`teach`, from the command to the first card", f"{taught['to card']:.1f} s"],
+        ["the same on reopening", f"{reopened['to card']:.1f} s"],
+        *(
+            [
+                f"key press to next {name}, median and slowest",
+                f"{spread(t)[0]}, {1000 * max(t):.0f} ms",
+            ]
+            for name, t in (("card", cards), ("screen", screens))
+        ),
+        ["the server's peak memory", taught["memory"]],
+    ]
+    print(markdown(["MTSamples, whole glossary", "measured"], rows))
 
 
 if __name__ == "__main__":

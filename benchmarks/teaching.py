@@ -1,8 +1,9 @@
-"""Measure the active learner. Each command prints one table of docs/teaching.md.
+"""Measure the active learner. Each command prints one table of docs/results-teaching.md.
 
-    python benchmarks/teaching.py refit    one answer, beside scikit-learn's refit
+    python benchmarks/teaching.py grid     errors removed for each key, on the grid and on cards
+    python benchmarks/teaching.py refit    from an answer to the next question, as answers pile up
     python benchmarks/teaching.py terms    choosing the term, against taking terms in turn
-    python benchmarks/teaching.py audit    how often the audit's interval holds the truth
+    python benchmarks/teaching.py audit    how often the audit's intervals hold the truth
 
 WSD_CORPORA names the folder of corpora.
 """
@@ -11,17 +12,18 @@ import random
 import time
 from collections import defaultdict
 from dataclasses import replace
-from itertools import chain, cycle
+from itertools import chain, cycle, groupby, islice
 
 import numpy as np
 import spacy
 import typer
+from glossary_sets import is_same, labelled, notes
 from real_corpora import corpus_path
 
-from spacy_wsd import ActiveLearner, read_notes
+from spacy_wsd import ActiveLearner, read_glossary, read_notes
 from spacy_wsd.experiments.tables import markdown
 from spacy_wsd.model.informed import Informed
-from spacy_wsd.teaching.audit.estimates import allocate, estimate
+from spacy_wsd.teaching.audit.report import summarise
 from spacy_wsd.training.background import learn_background
 from spacy_wsd.training.sample import Pool, read_sample
 
@@ -47,7 +49,7 @@ def spliced(n_terms, n_mentions):
     rows = [{"term": term, "sense": sense} for term in halves for sense in halves[term]]
     nlp.add_pipe("informed_wsd").add_senses(rows)
 
-    def notes():
+    def spliced_notes():
         rng = random.Random(0)
         for term, senses in halves.items():
             for i, sense in zip(range(n_mentions), cycle(senses)):
@@ -55,36 +57,153 @@ def spliced(n_terms, n_mentions):
                 span = {"start": len(left), "end": len(left) + len(term), "term": term}
                 yield {"id": f"{term} {i} {sense}", "text": left + term + right, "spans": [span]}
 
-    return nlp, notes()
+    return nlp, spliced_notes()
 
 
 @app.command()
-def refit(n_answers: int = 50):
-    """CPU time from an answer to the next question, on pools of three sizes."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.linear_model import LogisticRegression
+def refit(size: int = 5000, n_timed: int = 30):
+    """CPU time from an answer to the next question, with what the page's panel asks for."""
+    learner, rows, medians = ActiveLearner(*spliced(1, size)), [], []
+    term, unasked = learner.ask().term, iter(range(size))
 
-    rows = []
-    for size in (1250, 2500, 5000):
-        nlp, notes = spliced(1, size)
-        learner = ActiveLearner(nlp, notes)
-        question = learner.ask()
-        term, ours, theirs, labels = question.term, [], [], {}
-        texts = [context.text for context in learner.fit(term).learner.pool.contexts]
-        features = TfidfVectorizer().fit_transform(texts)
-        for _ in range(n_answers):
-            labels[question.index] = question.note_id.split()[-1]
+    def answer(question):
+        learner.answer(question, question.note_id.split()[-1])
+
+    for n_answers in (20, 200, 2000):
+        while learner.progress([term])[term].n_answers < n_answers:
+            for index in islice(unasked, n_answers - len(learner.answers(term))):
+                answer(learner.question_at(term, index))
+        question, times = learner.ask(), []
+        for _ in range(n_timed):
             start = time.thread_time()
-            learner.answer(question, labels[question.index])
-            question = learner.ask(term)
-            ours.append(time.thread_time() - start)
-            if len(set(labels.values())) > 1:
-                start = time.thread_time()
-                model = LogisticRegression().fit(features[list(labels)], list(labels.values()))
-                np.diff(np.sort(model.predict_proba(features))[:, -2:]).argmin()
-                theirs.append(time.thread_time() - start)
-        rows.append([f"{size:,}", *spread(ours), spread(theirs)[0]])
-    print(markdown(["pool", "median", "95th centile", "scikit-learn, median"], rows))
+            answer(question)
+            question = learner.ask()
+            learner.find_terms()
+            times.append(time.thread_time() - start)
+        medians.append(np.median(times))
+        rows.append([f"{n_answers:,}", *spread(times), f"{medians[-1] / medians[0]:.1f}"])
+    print(markdown(["answers so far", "median", "95th centile", "against 20"], rows))
+
+
+class Site:
+    """Labelled mentions of MTSamples, as the only pools, with the glossary's senses.
+
+    A label that the glossary lacks is added as a sense beforehand. All notes serve the vectors.
+    """
+
+    def __init__(self, name):
+        self.nlp, self.truth = spacy.blank("en"), {}
+        wsd = self.nlp.add_pipe("informed_wsd")
+        records, rows = [], []
+        found = wsd.disambiguate(record["text"] for record in labelled(name))
+        for record, mentions in zip(labelled(name), found, strict=True):
+            spans, at = [], {mention["start"]: mention for mention in mentions}
+            for span in (span for span in record["spans"] if span["start"] in at):
+                mention, label = at[span["start"]], span["label"]
+                sense = next((s for s in mention["scores"] if is_same(label, s)), label)
+                spans.append({key: mention[key] for key in ("start", "end", "term")})
+                rows.append({"term": mention["term"], "sense": sense})
+                self.truth[record["id"], span["start"]] = sense
+            records.append({"id": record["id"], "text": record["text"], "spans": spans})
+        self.terms = sorted({row["term"] for row in rows})
+        wsd.add_senses([*read_glossary(self.terms), *rows])
+        ids = {record["id"] for record in records}
+        others = [{**note, "spans": []} for note in notes() if note["id"] not in ids]
+        self.sample = wsd.trainer().read(records + others, wsd.lexicon)
+        self.background = wsd.trainer().learn_background(self.sample)
+        self._learners = {}
+
+    def learner(self):
+        return ActiveLearner.from_sample(
+            self.nlp, self.sample, self.background, learners=self._learners
+        )
+
+    def sense_of(self, context):
+        return self.truth[context.note_id, context.offset + context.start]
+
+    def errors(self, learner):
+        """How many mentions have a wrong top sense."""
+        fits = map(learner.fit, self.terms)
+        return sum(
+            fit.term.sense_names[top] != self.sense_of(context)
+            for fit in fits
+            for top, context in zip(
+                fit.probabilities.argmax(axis=1), fit.learner.pool.contexts, strict=True
+            )
+        )
+
+
+def digits(learner, term, sense):
+    """The keys that pick a sense."""
+    listed = [name for name in learner.term(term).sense_names if name != "NONE"]
+    return 1 if sense == "NONE" else len(str(len(listed)))
+
+
+def on_a_card(site, learner):
+    """Answer once. Gives the keys pressed and the mentions read."""
+    if question := learner.ask():
+        learner.answer(question, sense := site.sense_of(question.context))
+        return digits(learner, question.term, sense), 1
+
+
+def on_the_grid(site, learner):
+    """Correct and confirm a screen. Gives the keys pressed and the mentions read."""
+    if lines := learner.review.screen():
+        checked = [(line, site.sense_of(line.question.context)) for line in lines]
+        learner.review.confirm(checked)
+        groups = groupby(checked, key=lambda pair: pair[0].sense)
+        return 1 + sum(keys_for(learner, list(group)) for _, group in groups), len(lines)
+
+
+def keys_for(learner, group):
+    """A wrong line takes its letter and, unless the next likeliest sense is right, digits too.
+
+    Where it saves keys, one `=` gives a line's answer to the rest of the group.
+    """
+
+    def keys(line, shown, sense):
+        is_next = line.senses.index(sense) == (line.senses.index(shown) + 1) % len(line.senses)
+        return (
+            0 if sense == shown else 1 + (not is_next) * digits(learner, line.question.term, sense)
+        )
+
+    alone = [keys(line, line.sense, sense) for line, sense in group]
+    at_once = (
+        sum(alone[: i + 1]) + 1 + sum(keys(line, given, sense) for line, sense in group[i + 1 :])
+        for i, (_, given) in enumerate(group)
+    )
+    return min(sum(alone), *at_once)
+
+
+@app.command()
+def grid():
+    """A scripted expert with true answers works until some share of the errors is gone."""
+    rows = []
+    for name in ("ambiguous", "running"):
+        site = Site(name)
+        n_errors = site.errors(site.learner())
+        print(f"{name}: {len(site.truth)} mentions of {len(site.terms)} terms, {n_errors} wrong")
+        costs = []
+        for step in (on_a_card, on_the_grid):
+            learner, spent, curve = site.learner(), np.zeros(2, int), []
+            while cost := step(site, learner):
+                spent += cost
+                curve.append((n_errors - site.errors(learner), *spent))
+            costs.append(curve)
+        for share in (0.5, 0.75, 0.9):
+            reached = [next((p for p in c if p[0] >= share * n_errors), c[-1]) for c in costs]
+            rates = [removed / keys for removed, keys, _ in reached]
+            rows.append(
+                [
+                    name,
+                    f"{share:.0%}",
+                    *(f"{rate:.2f}" for rate in rates),
+                    f"{rates[1] / rates[0]:.1f}",
+                    *(str(read) for _, _, read in reached),
+                ]
+            )
+    header = ["spans", "errors removed", "for each key, cards", "for each key, grid", "ratio"]
+    print(markdown([*header, "cards read", "lines read"], rows))
 
 
 class Clinical:
@@ -167,35 +286,41 @@ def terms(n_runs: int = 10):
 
 
 @app.command()
-def audit(n_audits: int = 2000):
-    """Audit models of three strengths many times, on notes like the held-out mentions."""
-    data, rng, rows = Clinical(), np.random.default_rng(0), []
-    frequencies = data.frequencies(0)
-    learner = data.learner(frequencies)
-    for n_answers in (2, 5, 20):
-        strata = []
-        for term, n_mentions in frequencies.items():
-            for _ in range(n_answers - len(learner.answers(term))):
-                data.teach(learner, term)
-            tops, right = data.outcomes(learner, term)
-            strata += [(n_mentions * np.mean(tops == t), right[tops == t]) for t in set(tops)]
-        truth, weights = data.accuracy(learner, frequencies), [weight for weight, _ in strata]
-        for size in (100, 400):
-            counts = allocate(weights, [size] * len(strata), size)
-            drawn = [(w / n, right, n) for (w, right), n in zip(strata, counts, strict=True) if n]
-            unmeasured = sum(w for w, n in zip(weights, counts, strict=True) if not n)
-            results = [
-                estimate(
-                    [(w, x) for w, right, n in drawn for x in rng.choice(right, n)], unmeasured
-                )
-                for _ in range(n_audits)
-            ]
-            held = np.mean([result.low <= truth <= result.high for result in results])
-            width = np.mean([result.high - result.low for result in results])
-            rows.append([n_answers, f"{truth:.3f}", size, f"{held:.1%}", f"{width:.3f}"])
-    print(
-        markdown(["answers a term", "true accuracy", "audited", "interval holds it", "width"], rows)
-    )
+def audit(n_audits: int = 200):
+    """Audit the glossary's pipeline on MTSamples many times, with all its terms.
+
+    No label is needed: each mention is made right or wrong once, by chance. An `ok` one is right
+    at a rate between 0.85 and 1 that is drawn for its term, and any other half of the time.
+    """
+    nlp, rng = spacy.blank("en"), np.random.default_rng(0)
+    wsd = nlp.add_pipe("informed_wsd")
+    rates, outcomes = defaultdict(lambda: rng.uniform(0.85, 1)), {}
+    for note, mentions in zip(notes(), wsd.disambiguate(notes()), strict=True):
+        for mention in mentions:
+            is_answered = mention["status"] in ("ok", "not_term")
+            is_right = rng.random() < (rates[mention["term"]] if is_answered else 0.5)
+            outcomes[note["id"], mention["start"]] = is_answered, is_right
+    answered, right = np.array(list(outcomes.values())).T
+    truths = {
+        "answered": answered.mean(),
+        "answered_accuracy": right[answered].mean(),
+        "accuracy": right.mean(),
+    }
+    learner, reports = ActiveLearner.for_audit(nlp, notes()), []
+    for seed in range(n_audits):
+        n_drawn, told = learner.audit.start(seed=seed), []
+        for question, pick in learner.audit.drawn():
+            is_right = outcomes[question.note_id, question.context.offset + question.start][1]
+            told.append((question.term, pick, pick.predicted if is_right else "OTHER"))
+        reports.append(summarise(told, n_drawn, learner.audit.weight))
+    print(f"{len(outcomes):,} mentions of {learner.count_terms()[0]:,} terms, {n_drawn} drawn")
+    rows = []
+    for name, truth in truths.items():
+        found = [getattr(report, name) for report in reports]
+        held = np.mean([each.low <= truth <= each.high for each in found])
+        mean, width = np.mean([(each.value, each.high - each.low) for each in found], axis=0)
+        rows.append([f"`{name}`", f"{truth:.3f}", f"{mean:.3f}", f"{held:.1%}", f"{width:.3f}"])
+    print(markdown(["figure", "truth", "mean estimate", "interval holds it", "width"], rows))
 
 
 if __name__ == "__main__":

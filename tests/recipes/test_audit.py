@@ -8,8 +8,8 @@ from spacy_wsd.teaching.questions import Question
 
 @pytest.fixture
 def train(ward, tmp_path, spacy_wsd_command):
-    def run(air="oxygen", arthritis="swelling"):
-        rows = f"term,sense,cues\nRA,{ward.AIR},{air}\nRA,{ward.ARTHRITIS},{arthritis}\n"
+    def run(air=ward.AIR):
+        rows = f"term,sense,cues\nRA,{air},oxygen\nRA,{ward.ARTHRITIS},swelling\n"
         (tmp_path / "cued.csv").write_text(rows)
         given = ward.notes(60), "--senses", tmp_path / "cued.csv"
         spacy_wsd_command("train", *given, "-o", tmp_path / "model")
@@ -86,7 +86,7 @@ def test_audits_are_never_mixed(prodigy, audit, train, ward):
     for arguments in [50], [60, "--size", 30]:
         with pytest.raises(SystemExit, match="holds an audit of another"):
             audit(*arguments)
-    train(air="swelling", arthritis="oxygen")
+    train(air="ambient air")
     with pytest.raises(SystemExit, match="holds an audit of another"):
         audit(60)
     audit(60, dataset="other").annotate(ward.expert, 3)

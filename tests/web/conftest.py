@@ -30,7 +30,7 @@ NOTES = [
 def make_workspace(path, notes, senses):
     nlp = spacy.blank("en")
     rows = [{"term": term, "sense": sense} for term in senses for sense in senses[term]]
-    nlp.add_pipe("informed_wsd").add_senses(rows)
+    nlp.add_pipe("informed_wsd", config={"glossary": False}).add_senses(rows)
     ActiveLearner(nlp, notes, path).close()
     return path
 

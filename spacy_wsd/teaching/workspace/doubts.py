@@ -20,7 +20,7 @@ def prior_doubts(sample: Sample, site: Site) -> Iterator[tuple[str, float]]:
         if len(term.senses) > 1 and pool and pool.contexts:
             # A pool is in the order of its keys, so any part of it is a random sample.
             contexts = site.read(pool.contexts[:_MOST_MENTIONS])
-            table = site.prior_of(term, contexts)
+            table = site.prior_of(term)
             if all(table.outputs[0].is_informed):
                 prediction = contexts.predict(table, term)
                 least = _UNFAMILIAR_DOUBT * (prediction.familiarity < 0)
