@@ -89,6 +89,7 @@ def test_audits_are_never_mixed(prodigy, audit, train, ward):
     train(air="ambient air")
     with pytest.raises(SystemExit, match="holds an audit of another"):
         audit(60)
+    train()
     audit(60, dataset="other").annotate(ward.expert, 3)
     prodigy.db["merged"] = prodigy.db["check"] + prodigy.db["other"]
     with pytest.raises(SystemExit, match="more than one audit"):
