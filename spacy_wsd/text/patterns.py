@@ -1,4 +1,4 @@
-"""Checking Matcher patterns when they are added, and making them from highlights."""
+"""Checking Matcher patterns when they are added, and telling what they need."""
 
 import math
 import re
@@ -7,14 +7,13 @@ from typing import Any
 
 from spacy.matcher import Matcher
 from spacy.schemas import validate_token_pattern
-from spacy.tokens import Doc, Token
+from spacy.tokens import Token
 from spacy.vocab import Vocab
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.text.matcher import RegexTest, map_regexes, repeats
 from spacy_wsd.text.records import Pattern
 from spacy_wsd.text.regexes import linear_search
-from spacy_wsd.text.terms import MAX_PHRASE_LENGTH, tidy
 
 #: The token attributes that a tokenizer does not set, and what a component assigns to set them.
 ANNOTATIONS = {
@@ -29,11 +28,10 @@ ANNOTATIONS = {
 }
 _WORDS = ("LOWER", "ORTH", "TEXT", "NORM", "LEMMA")
 _MOST_OPEN_ENDED = 2
-_LONGEST_PATTERN = 100
+LONGEST_PATTERN = 100
 _MOST_WAYS = 1000
 _WAYS_IF_OPEN_ENDED = 10
 _OPEN_ENDED = re.compile(r"[*+]|\{\d*,(\d{2,})?\}|\{\d{3,}\}")
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 
 
 def check_pattern(pattern: list[dict[str, Any]], assigned: Collection[str], where: str) -> None:
@@ -71,28 +69,9 @@ def required_words(pattern: list[dict[str, Any]]) -> list[list[str]]:
     return required
 
 
-def highlight_pattern(highlight: Doc) -> Pattern:
-    """Make a cue of highlighted words. Any number may stand in the place of a number."""
-    tokens = [token for token in highlight if not token.is_space]
-    if len(phrase := tidy(highlight.text)) > MAX_PHRASE_LENGTH:
-        return phrase  # which no term takes as a cue
-    pattern: list[dict[str, Any]] = []
-    for token in tokens:
-        if _NUMBER.fullmatch(token.text):
-            pattern.append({"LIKE_NUM": True})
-        elif _NUMBER.match(token.text):  # a number with its unit, as in "37.5C"
-            unit = _NUMBER.pattern.join(map(re.escape, _NUMBER.split(token.lower_)))
-            pattern.append({"LOWER": {"REGEX": rf"^{unit}\.?$"}})  # spaCy leaves the dot on "C."
-        else:
-            pattern.append({"LOWER": token.lower_})
-        pattern.append({"IS_SPACE": True, "OP": "?"})
-    is_general = any("LIKE_NUM" in t or isinstance(t.get("LOWER"), dict) for t in pattern)
-    return pattern[:-1] if is_general else phrase
-
-
 def _problems(pattern: list[dict[str, Any]], assigned: Collection[str]) -> Iterator[str]:
-    if not 0 < len(pattern) <= _LONGEST_PATTERN:
-        yield f"a pattern must describe 1 to {_LONGEST_PATTERN} tokens. Correct or remove it."
+    if not 0 < len(pattern) <= LONGEST_PATTERN:
+        yield f"a pattern must describe 1 to {LONGEST_PATTERN} tokens. Correct or remove it."
     if errors := validate_token_pattern(pattern):
         yield f"spaCy's Matcher does not accept the pattern: {errors[0]}. Correct it."
     tokens = [{key.upper(): value for key, value in token.items()} for token in pattern]

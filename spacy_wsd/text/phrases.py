@@ -96,10 +96,15 @@ class PhraseFinder:
         """The hashes to match and, unless they are those of all pieces, their pieces."""
         if not self._across_hyphens:
             return words.plain_hashes, None
-        is_between_words = np.zeros(len(words), bool)
-        is_between_words[1:-1] = words.is_word[:-2] & words.is_word[2:]
-        is_between_words[1:-1] &= words.starts[2:] - words.ends[:-2] == 1
-        joints = is_between_words.nonzero()[0]
-        is_between_words[joints] = (words.hashes[joints, None] == _HYPHENS).any(axis=1)
-        pieces = (~is_between_words).nonzero()[0]
+        pieces = (~joining_hyphens(words)).nonzero()[0]
         return words.plain_hashes[pieces], pieces
+
+
+def joining_hyphens(words: Words) -> NDArray[np.bool_]:
+    """Whether each piece is a hyphen that joins two words."""
+    is_between_words = np.zeros(len(words), bool)
+    is_between_words[1:-1] = words.is_word[:-2] & words.is_word[2:]
+    is_between_words[1:-1] &= words.starts[2:] - words.ends[:-2] == 1
+    joints = is_between_words.nonzero()[0]
+    is_between_words[joints] = (words.hashes[joints, None] == _HYPHENS).any(axis=1)
+    return is_between_words

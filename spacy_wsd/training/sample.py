@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from spacy_wsd.text.contexts import Context, MentionBatch
 from spacy_wsd.text.finder import Found, MentionFinder, place_of
-from spacy_wsd.text.patterns import highlight_pattern
+from spacy_wsd.text.highlights import highlight_pattern, is_term_alone
 from spacy_wsd.text.private import LanguageFacts, PrivatePipeline
 from spacy_wsd.text.records import Record
 from spacy_wsd.text.terms import Cue, Lexicon
@@ -163,7 +163,7 @@ class _Reader:
         self.unlabelled.update((term, Sampler(size)) for term, size in pool_sizes(lexicon).items())
         self.sources_of_text: dict[int, set[int]] = defaultdict(set)
         self.audited: set[int] = set()
-        self.highlights: set[tuple[str, str, str, str]] = set()
+        self.highlights: list[tuple[str, Cue, str]] = []
 
     def keep_mentions(self, texts: Sequence[str], records: Sequence[Record]) -> None:
         words = Words(texts)
@@ -220,8 +220,11 @@ class _Reader:
             sense = term.add_sense(span["label"], where=where)
         self.labelled[term.name][context.key, sense.name] = context
         for highlight in span.get("highlights", []):
-            text = record["text"][highlight["start"] : highlight["end"]]
-            self.highlights.add((term.name, sense.name, text, where))
+            text, marked = record["text"], (highlight["start"], highlight["end"])
+            if not is_term_alone(text, marked, (mention.start, mention.end), term):
+                pattern = highlight_pattern(text, *marked, self.pipeline)
+                cue = Cue(sense.name, pattern, from_highlight=True)
+                self.highlights.append((term.name, cue, where))
 
     def finish(self, kept: _Notes) -> Sample:
         notes = kept.sampler.items()
@@ -232,10 +235,8 @@ class _Reader:
         self.lexicon = Lexicon([*listed, *sorted(learnt, key=lambda term: term.name)])
         if learnt:
             self._search_again(notes)
-        for name, sense, text, where in sorted(self.highlights):
-            if text.strip():
-                pattern = highlight_pattern(next(self.pipeline.pipe([text])))
-                self.lexicon[name].add_cue(Cue(sense, pattern, from_highlight=True), where)
+        for name, cue, where in sorted(self.highlights, key=repr):
+            self.lexicon[name].add_cue(cue, where)
         sizes = pool_sizes(self.lexicon)
         pools = {name: self._finish_pool(name, size) for name, size in sizes.items()}
         copies: set[int] = set()

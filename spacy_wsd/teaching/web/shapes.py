@@ -14,6 +14,7 @@ from spacy_wsd.teaching.questions import Question
 from spacy_wsd.teaching.workspace.actions import Action
 from spacy_wsd.teaching.workspace.notes import Excerpt
 from spacy_wsd.text.contexts import Context
+from spacy_wsd.text.highlights import ANY_NUMBER
 from spacy_wsd.text.records import Pattern
 from spacy_wsd.text.terms import Cue, Term
 
@@ -22,7 +23,6 @@ Json = dict[str, Any]
 _SNIPPET_REACH = 70
 _LINE_REACH = 120
 _MOST_CONFLICTS = 5
-_ANY_NUMBER = r"\d+(?:[.,]\d+)*"  # as a highlight's cue has it, in a word such as 37.5C
 
 
 def card(question: Question, opinions: list[Action], who: str) -> Json:
@@ -190,9 +190,9 @@ def _token_in_words(token: dict[str, Any]) -> str:
             words = word
         case [("LOWER" | "ORTH" | "TEXT" | "NORM" | "LEMMA", {"IN": list(choices)})]:
             words = "/".join(choices)
-        case [("LOWER", {"REGEX": str(regex)})] if _ANY_NUMBER in regex:
+        case [("LOWER", {"REGEX": str(regex)})] if ANY_NUMBER in regex:
             words = (
-                regex[1:-1].removesuffix(r"\.?").replace(_ANY_NUMBER, "[number]").replace("\\", "")
+                regex[1:-1].removesuffix(r"\.?").replace(ANY_NUMBER, "[number]").replace("\\", "")
             )
         case _:
             words = "[" + ", ".join(f"{name} {value}" for name, value in tests.items()) + "]"

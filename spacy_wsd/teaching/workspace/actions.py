@@ -12,10 +12,11 @@ from spacy_wsd.errors import InputError
 from spacy_wsd.formats.tables import as_cue_row, as_sense_row
 from spacy_wsd.teaching.questions import OTHER, Question
 from spacy_wsd.teaching.workspace.events import Event, Kind
-from spacy_wsd.teaching.workspace.highlights import Highlights, checked_highlights, cue_of
+from spacy_wsd.teaching.workspace.highlights import Highlights, checked_highlights
 from spacy_wsd.teaching.workspace.log import AUDITS_ONLY, Log, RequestId, Writer
 from spacy_wsd.teaching.workspace.opinions import Opinion
 from spacy_wsd.teaching.workspace.state import TermState
+from spacy_wsd.text.highlights import highlight_pattern
 from spacy_wsd.text.patterns import check_pattern
 from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.records import NONE, Pattern
@@ -315,7 +316,7 @@ def write_answer(
     if is_audit:
         writer.add(question.term, "audit", **data)
     else:
-        patterns = [cue_of(question.text, start, end, pipeline) for start, end in spans]
+        patterns = [highlight_pattern(question.text, start, end, pipeline) for start, end in spans]
         writer.add(question.term, "answer", highlights=spans, patterns=patterns, **data)
 
 

@@ -1,14 +1,14 @@
-"""From the words that an expert marks to a cue, and from a cue back to its words."""
+"""Checking the words that an expert marks, and finding a cue's words."""
 
 import operator
 import re
 from collections.abc import Iterable
 
-from spacy.matcher import Matcher
-
 from spacy_wsd.errors import InputError
 from spacy_wsd.text.contexts import Context
-from spacy_wsd.text.patterns import highlight_pattern, needs_components
+from spacy_wsd.text.highlights import is_term_alone
+from spacy_wsd.text.matcher import PatternMatcher
+from spacy_wsd.text.patterns import needs_components
 from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.records import Pattern
 from spacy_wsd.text.terms import MAX_PHRASE_LENGTH, Term, tidy
@@ -16,7 +16,6 @@ from spacy_wsd.text.terms import MAX_PHRASE_LENGTH, Term, tidy
 Highlights = Iterable[tuple[int, int]]
 
 _MOST_HIGHLIGHTS = 50
-_PUNCTUATION = " .,;:()[]"
 _PIECE = re.compile(r"[^\W\d_]+|\d+|[^\s-]")
 
 
@@ -42,23 +41,8 @@ def checked_highlights(
                 f"{where}: a highlight is longer than {MAX_PHRASE_LENGTH} characters. Mark only "
                 "the few words that tell the sense."
             )
-    spellings = set(map(_bare, [context.spelling, *term.spellings]))
-    return [
-        (start, end)
-        for start, end in spans
-        if _bare(text[start:end]) not in spellings
-        and not context.start <= start < end <= context.end
-    ]
-
-
-def cue_of(text: str, start: int, end: int, pipeline: PrivatePipeline) -> Pattern:
-    """The cue of a highlight. It fires at least there, however its words are glued to others."""
-    pattern = highlight_pattern(next(pipeline.pipe([text[start:end]])))
-    if isinstance(pattern, str) or any(
-        first < end and start < last for first, last in places_of(pattern, text, pipeline)
-    ):
-        return pattern
-    return tidy(text[start:end])
+    mention = context.start, context.end
+    return [span for span in spans if not is_term_alone(text, span, mention, term)]
 
 
 def places_of(pattern: Pattern, text: str, pipeline: PrivatePipeline) -> list[tuple[int, int]]:
@@ -68,10 +52,4 @@ def places_of(pattern: Pattern, text: str, pipeline: PrivatePipeline) -> list[tu
         found = re.finditer(rf"(?:\b|(?<![^\W\d_])){words}(?:\b|(?![^\W\d_]))", text, re.IGNORECASE)
         return [match.span() for match in found]
     doc = next(pipeline.pipe([text], annotate=needs_components(pattern)))
-    matcher = Matcher(doc.vocab, validate=False)
-    matcher.add("cue", [pattern])
-    return [(s.start_char, s.end_char) for s in matcher(doc, as_spans=True, allow_missing=True)]
-
-
-def _bare(phrase: str) -> str:
-    return tidy(phrase).strip(_PUNCTUATION).casefold()
+    return [(start, end) for _, start, end in PatternMatcher({0: pattern}, doc.vocab)(doc)]
