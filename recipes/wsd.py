@@ -18,7 +18,8 @@ from prodigy.core import Arg, recipe
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.notes import Columns, read_notes
-from spacy_wsd.formats.tables import read_cues, read_senses
+from spacy_wsd.formats.tables import read_cues
+from spacy_wsd.glossary.reading import GLOSSARY, read_sense_sources
 from spacy_wsd.pipeline.loading import ensure_component, load_base, load_pipeline
 from spacy_wsd.teaching.audit.report import AuditReport
 from spacy_wsd.teaching.learner import ActiveLearner
@@ -39,9 +40,11 @@ _COLUMNS = {
     "wsd.teach",
     dataset=Arg(help="Dataset to save the answers to, and to resume from"),
     notes=Arg(help=_NOTES),
-    senses=Arg("--senses", help="The senses table"),
+    senses=Arg("--senses", help="A senses table, or glossary:en. Separate several by commas"),
+    terms=Arg("--terms", help="Take these terms from the glossary, separated by commas"),
     cues=Arg("--cues", help="Cues, as JSONL or a table"),
     base=Arg("--base", help="The spaCy pipeline to add the component to"),
+    method=Arg("--method", help="informed.v1, or wang2018.v1 for the paper's method"),
     term=Arg("--term", help="Ask about this term only"),
     **_COLUMNS,
 )
@@ -55,15 +58,18 @@ def teach(
     text_column: Optional[str] = None,
     id_column: Optional[str] = None,
     patient_column: Optional[str] = None,
+    terms: Optional[str] = None,
+    method: Optional[str] = None,
 ) -> dict[str, Any]:
     """Choose the senses of the mentions that teach the model most, and highlight the evidence."""
     with _without_traceback():
         earlier = last_answers(_rows(dataset), dataset)
         nlp = load_base(base)
-        wsd = ensure_component(nlp)
-        wsd.add_senses(read_senses(senses) if senses else [])
+        wsd = ensure_component(nlp, method)
+        wsd.add_senses(read_sense_sources(_paths(senses) if senses else [], terms))
         wsd.add_cues(read_cues(cues) if cues else [])
-        learner = ActiveLearner(nlp, _read(notes, Columns(text_column, id_column, patient_column)))
+        records = _read(notes, Columns(text_column, id_column, patient_column))
+        learner = ActiveLearner(nlp, records, resume=wsd.model is not None)
         feed = Feed(learner, earlier, term)
 
     def stream() -> Iterator[dict[str, Any]]:
@@ -94,7 +100,7 @@ def teach(
 @recipe(
     "wsd.audit",
     dataset=Arg(help="Dataset to save the answers to, and to resume from"),
-    pipeline=Arg(help="The trained pipeline: its folder or package"),
+    pipeline=Arg(help="A pipeline's folder or package, or glossary:en"),
     notes=Arg(help=_NOTES),
     size=Arg("--size", help="How many mentions to draw"),
     exclude=Arg("--exclude", help="Leave out the notes of these datasets, separated by commas"),
@@ -166,8 +172,13 @@ def _rows(dataset: str, *, must_exist: bool = False) -> list[dict[str, Any]]:
 
 
 def _read(notes: str, columns: Columns) -> Iterator[Record]:
-    paths = notes.split(",")
-    return read_notes(paths if Path(paths[0]).exists() else notes, columns=columns)
+    return read_notes(_paths(notes), columns=columns)
+
+
+def _paths(listed: str) -> list[str]:
+    """The names that commas separate, unless the comma is part of a name."""
+    paths = listed.split(",")
+    return paths if paths[0] == GLOSSARY or Path(paths[0]).exists() else [listed]
 
 
 def _key(card: dict[str, Any]) -> str:

@@ -1,15 +1,15 @@
 """Read Prodigy's answers to our cards, and turn them into records."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.rows import Row
-from spacy_wsd.text.terms import MAX_PHRASE_LENGTH, Term, tidy
+from spacy_wsd.text.terms import MAX_PHRASE_LENGTH, tidy
 
-#: The version of what a card holds under its `wsd` key.
+#: The version of what a card holds under its `wsd` key. Format 1 also listed every term.
 FORMAT_VERSION = 2
 
 #: The most highlights that count on one card.
@@ -42,7 +42,6 @@ class Answer:
     is_audit: bool
     who: str | None
     at: float | None
-    terms: list[Term]
     card: Mapping[str, Any]
     where: str
 
@@ -100,7 +99,7 @@ def read_answer(row: Mapping[str, Any], where: str) -> Answer:
         ) from None
 
 
-def resolve_answers(items: Iterable[Any]) -> Iterator[Any]:
+def resolve_answers(items: Iterable[Any], as_record: Callable[[Any, str], Any]) -> Iterator[Any]:
     """Replace the Prodigy answers in a stream with records, and pass on all else as it comes.
 
     An answer labels its own note, if that follows. The other answers come last, one record a note.
@@ -129,7 +128,7 @@ def resolve_answers(items: Iterable[Any]) -> Iterator[Any]:
             yield item
         else:
             waiting = waiting or _Waiting(answers.values())
-            yield waiting.label(item) if waiting.places else item
+            yield waiting.label(item, as_record) if waiting.places else item
     yield from (waiting or _Waiting(answers.values())).records()
 
 
@@ -158,10 +157,6 @@ def _parse(row: Mapping[str, Any], where: str) -> Answer:
         is_audit=is_audit,
         who=row.get("_annotator_id") or row.get("_session_id"),
         at=float(row["_timestamp"]) if row.get("_timestamp") else None,
-        terms=[
-            Term(tidy(name), variants=list(map(tidy, variants)), match_case=match_case)
-            for name, variants, match_case in card["terms"]
-        ],
         card=card,
         where=where,
     )
@@ -194,28 +189,27 @@ class _Waiting:
         for answer in labelled:
             self.places.setdefault(answer.offset + answer.start, []).append(answer)
         self._spellings = {answer.text[answer.start : answer.end] for answer in labelled}
-        self._terms = {term.name: term for answer in labelled for term in answer.terms}
 
-    def label(self, item: Any) -> Any:
-        """Give a note its answers. Its other mentions stay, as spans without a label."""
+    def label(self, item: Any, as_record: Callable[[Any, str], Any]) -> Any:
+        """Give a note its answers. Its other mentions stay: its own spans, or those found."""
         note = item if isinstance(item, Mapping) else {"text": getattr(item, "text", item)}
         if not isinstance(note.get("text"), str) or not (answers := list(self._take(note))):
             return item
-        from spacy_wsd.formats.records import as_record  # which imports this module
-
         where = getattr(item, "where", None) or answers[0].where
         try:
-            record: Any = as_record(item, where)
+            record = as_record(item, where)
         except InputError as error:
             return error
         spans = [answer.span(answer.offset) for answer in answers]
         others = [
             span
-            for span in (record["spans"] if "spans" in record else self._mentions(record["text"]))
+            for span in record.get("spans", ())
             if not any(span["start"] < new["end"] and new["start"] < span["end"] for new in spans)
         ]
         ids = {"id": answers[0].note_id, "patient": answers[0].patient}
         spans = sorted([*spans, *others], key=lambda span: span["start"])
+        if "spans" not in record:
+            record["partial"] = True
         return Row({**ids, **record, "spans": spans}, answers[0].where)
 
     def records(self) -> Iterator[Row]:
@@ -241,13 +235,6 @@ class _Waiting:
                     if not here:
                         del self.places[place]
                     yield answer
-
-    def _mentions(self, text: str) -> list[dict[str, Any]]:
-        from spacy_wsd.text.finder import MentionFinder  # numpy would slow every command's start
-        from spacy_wsd.text.words import Words
-
-        found = MentionFinder(self._terms.values()).find(Words([text]))
-        return [{"start": each.start, "end": each.end, "term": each.term} for each in found]
 
 
 def _is_from(answer: Answer, note: Mapping[str, Any]) -> bool:

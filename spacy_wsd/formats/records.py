@@ -102,7 +102,7 @@ def with_answers(items: Iterable[Any]) -> Iterator[Any]:
     must start with them.
     """
     if isinstance(items, Sequence) and any(map(is_answer, items)):
-        yield from resolve_answers(items)
+        yield from resolve_answers(items, as_record)
         return
     rest, has_notes = iter(items), False
     for number, item in enumerate(rest, 1):
@@ -116,7 +116,7 @@ def with_answers(items: Iterable[Any]) -> Iterator[Any]:
                 "file that holds nothing else."
             )
         else:
-            yield from resolve_answers(chain([item], rest))
+            yield from resolve_answers(chain([item], rest), as_record)
 
 
 def doc_to_dict(doc: "Doc", spans_key: str = GOLD_SPANS_KEY) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 import random
+from pathlib import Path
 
 import pytest
 import spacy
+import srsly
 
 from spacy_wsd import ActiveLearner, InputError, read_notes, read_senses
 from spacy_wsd.formats.records import as_records
@@ -107,6 +109,36 @@ def test_one_patients_word_carries_no_weight(prodigy, teach, ward, nlp, with_not
         nlp(f"{word} on day RA")._.mentions[0]["scores"] for word in ("Zyxwora", "Qwxzzyv", "Lungs")
     )
     assert name == unseen != common
+
+
+def test_a_highlighted_name_teaches_but_is_not_saved(
+    prodigy, teach, train, ward, learners, tmp_path
+):
+    notes = [*ward.records(20), {"id": "one", "text": "Zyxwora Quillfeather: sats 97% on RA."}]
+    server = teach(notes, batch_size=30)
+    card = next(card for card in server.get_questions() if "Zyxwora" in card["text"])
+    server.give_answers([server.answered(card, ward.AIR, ["Quillfeather", "sats", "RA"])])
+    assert set(map(str, learners[0].lexicon["RA"].cues)) == {"Quillfeather", "sats"}
+    for inputs in [], [ward.notes(notes)]:
+        train(prodigy.db_out("ra"), *inputs)
+        saved = spacy.load(tmp_path / "model").get_pipe("informed_wsd").model
+        assert list(map(str, saved.lexicon["RA"].cues)) == ["sats"]
+        files = filter(Path.is_file, (tmp_path / "model").rglob("*"))
+        assert not any(b"quillfeather" in file.read_bytes().lower() for file in files)
+
+
+def test_cards_of_format_1_label_their_notes(nlp, demo):
+    cards = Path(__file__).parents[1] / "released" / "format-1" / "cards.jsonl"
+    wsd = nlp.get_pipe("informed_wsd")
+    wsd.add_senses(read_senses(demo / "senses.csv"))
+    texts = [{"id": note["id"], "text": note["text"]} for note in read_notes(demo / "notes.jsonl")]
+    answers = list(srsly.read_jsonl(cards))
+    alone, plain, both = (
+        read_sample(as_records(items), wsd.lexicon, wsd.private_pipeline).pools.values()
+        for items in (answers, texts, answers + texts)
+    )
+    assert [pool.n_mentions for pool in both] == [pool.n_mentions for pool in plain]
+    assert sum(len(pool.labels) for pool in both) == sum(len(pool.labels) for pool in alone) > 0
 
 
 def test_the_last_answer_wins(teach, ward):

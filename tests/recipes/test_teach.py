@@ -39,14 +39,24 @@ def test_a_copy_of_the_file_runs_with_F(teach, ward, tmp_path):
     assert len(teach(20, "-F", copy).get_questions()) == 7
 
 
-def test_each_card_comes_from_the_model_as_it_is_then(teach, ward, learners):
-    server = teach(60, batch_size=1)
-    for _ in range(12):
-        expected = learners[0].ask()
+def test_each_card_comes_from_the_model_as_it_is_then(teach, ward):
+    """The paper's method asks where its margin is thinnest: about words that no answer has."""
+    groups = "sats oxygen cannula", "joints swelling flare", "weaned to breathing", "stiff in hands"
+    notes = [f"{words} RA {letter}" for words in groups for letter in "bcdefg"]
+
+    def asked(answers):
+        server = teach(notes, "--method", "wang2018.v1", batch_size=24)
+        cards = {card["text"]: card for card in server.get_questions()}
+        server = teach(notes, "--method", "wang2018.v1", batch_size=1)
+        server.get_questions()
+        server.give_answers([server.answered(cards[f"{w} RA b"], s) for w, s in answers.items()])
         [card] = server.get_questions()
-        assert keys([card]) == [str(expected.key)]
-        server.give_answers([server.answered(card, ward.expert(card))])
-    assert len(standing(learners[0])) == 12
+        server.rows.clear()
+        return card["text"].partition(" RA")[0]
+
+    senses = dict(zip(groups, [ward.AIR, ward.ARTHRITIS] * 2, strict=True))
+    for left_out in groups:
+        assert asked({w: sense for w, sense in senses.items() if w != left_out}) == left_out
 
 
 def test_a_restart_replays_the_dataset_and_asks_lost_cards_again(teach, ward, learners):
@@ -147,8 +157,15 @@ def test_markup_stays_text(prodigy, teach, ward, tmp_path, spacy_wsd_command):
         [card] = server.get_questions()
         assert card["text"] == f"{markup} RA"
         assert card["options"][0] == {"id": markup, "text": markup}
-        assert "<" not in card["meta"]["note"]
+        assert card["meta"] == {"note": markup}
         assert "html" not in srsly.json_dumps([card, server.config])
+
+
+def test_a_card_does_not_grow_with_the_terms(teach, ward):
+    [small] = teach(["Sats on RA."]).get_questions()
+    with ward.senses.open("a") as table:
+        table.writelines(f"XQ{i},a sense\n" for i in range(100))
+    assert teach(["Sats on RA."]).get_questions() == [small]
 
 
 def test_experts_in_threads_share_the_pool(teach, ward, learners):
@@ -172,10 +189,48 @@ def test_options_choose_the_term_and_the_columns(prodigy, demo, tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("arguments", "terms"),
+    [
+        ([], {"CP", "RA"}),
+        (["--terms", "RA"], {"RA"}),
+        (["--senses", "glossary:en,mine.csv"], {"CP", "RA", "XQ"}),
+    ],
+)
+def test_the_glossary_stands_in_for_a_table(prodigy, ward, monkeypatch, arguments, terms):
+    monkeypatch.chdir(ward.folder)
+    Path("mine.csv").write_text("term,sense\nXQ,one\nXQ,another\n")
+    server = prodigy("wsd.teach", "ra", ward.notes(["No CP on RA, and no XQ."]), *arguments)
+    done = server.annotate(lambda card: card["options"][0]["id"])
+    options = {card["wsd"]["question"]["term"]: card["options"] for card in done}
+    assert set(options) == terms and {"id": ward.AIR, "text": ward.AIR} in options["RA"]
+    assert server.progress == 1
+
+
+def test_the_method_and_a_taught_base_are_kept(teach, ward, learners, spacy_wsd_command):
+    teach(4, "--method", "wang2018.v1")
+    assert learners[0].nlp.get_pipe("informed_wsd").method == "wang2018.v1"
+    span = {"start": 0, "end": 2, "label": ward.ARTHRITIS}
+    notes = [{"text": f"RA with zing {i}", "patient": i, "spans": [span]} for i in range(8)]
+    model = ward.folder / "model"
+    spacy_wsd_command("train", ward.notes(notes), "--senses", ward.senses, "-o", model)
+    teach(4)
+    teach(4, "--base", model)
+    plain, taught = (each.nlp("RA with zing")._.mentions[0]["scores"] for each in learners[1:])
+    assert taught[ward.ARTHRITIS] > plain[ward.ARTHRITIS] + 0.01
+
+
+def test_the_glossary_can_be_audited(prodigy, ward, capsys):
+    server = prodigy("wsd.audit", "check", "glossary:en", ward.notes(["Oxygen was 97% on RA."]))
+    assert len(server.annotate(lambda card: ward.AIR)) == 1
+    prodigy("wsd.audit-result", "check")
+    assert "RA as room air: precision 100%" in capsys.readouterr().out
+
+
 def test_bad_input_gives_a_message(prodigy, teach, ward):
     with pytest.raises(SystemExit, match=r"missing\.jsonl"):
         prodigy("wsd.teach", "ra", "missing.jsonl", "--senses", ward.senses)
-    with pytest.raises(SystemExit, match="'ra' is not in the senses table"):
+    with pytest.raises(SystemExit, match="'ra' is not among the terms"):
         teach(4, "--term", "ra")
     teach(4).annotate(ward.expert)
     ward.senses.write_text("term,sense\nRA,room air\nRA,right atrium\n")

@@ -48,9 +48,10 @@ def draw_cards(
             f"Dataset {dataset!r} holds an audit of another pipeline, other notes or another size. "
             "Give the same ones to resume it, or a new dataset to start again."
         )
-    lexicon = learner.lexicon
     return [
-        make_card(question, lexicon, audit={**audit, "picks": list(map(list, picks))})
+        make_card(
+            question, learner.term(question.term), audit={**audit, "picks": list(map(list, picks))}
+        )
         for question, picks in groups.values()
     ]
 

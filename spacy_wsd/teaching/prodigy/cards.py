@@ -1,6 +1,5 @@
 """Questions as Prodigy's cards. No card has an `html` key, so notes and names stay text."""
 
-import html
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
@@ -17,7 +16,7 @@ from spacy_wsd.formats.prodigy import (
 )
 from spacy_wsd.teaching.questions import OTHER, Question
 from spacy_wsd.text.records import NONE
-from spacy_wsd.text.terms import MAX_PHRASE_LENGTH, Lexicon
+from spacy_wsd.text.terms import MAX_PHRASE_LENGTH, Term
 from spacy_wsd.text.words import Words
 from spacy_wsd.training.sampler import stable_hash
 
@@ -30,12 +29,12 @@ _MENTION_STYLE = {"fontWeight": "bold", "color": "#ffffff", "background": "#1f5f
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 
 
-def make_card(question: Question, lexicon: Lexicon, **kept: Any) -> Card:
+def make_card(question: Question, term: Term, **kept: Any) -> Card:
     """The task that asks a question. It shows no suggestion.
 
     kept: More values for the card's `wsd` key, which is stored but not shown.
     """
-    options = {name: name for name in lexicon[question.term].sense_names if name != NONE}
+    options = {name: name for name in term.sense_names if name != NONE}
     options[NONE] = "Not this term"
     card: Card = {"text": question.text}
     if question.is_audit:
@@ -49,11 +48,10 @@ def make_card(question: Question, lexicon: Lexicon, **kept: Any) -> Card:
     number = stable_hash(question.key, question.is_audit) % 2**32 - 2**31
     return card | {
         "options": [{"id": name, "text": text} for name, text in options.items()],
-        "meta": {"note": html.escape(question.note_id)} if question.note_id else {},
+        "meta": {"note": question.note_id} if question.note_id else {},
         "wsd": {
             "version": FORMAT_VERSION,
             "question": question.to_dict(),
-            "terms": [[term.name, term.variants, term.match_case] for term in lexicon],
             **kept,
         },
         "_input_hash": number,

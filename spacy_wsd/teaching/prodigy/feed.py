@@ -30,7 +30,9 @@ class Feed:
         self._answers = Answers()
         self._sent: set[int] = set()
         if term and term not in learner.lexicon:
-            raise InputError(f"{term!r} is not in the senses table. Check its letter case.")
+            raise InputError(
+                f"{term!r} is not among the terms. Check its spelling and letter case."
+            )
         for answer in earlier:
             self._teach(answer)
 
@@ -38,7 +40,7 @@ class Feed:
         """Yield cards until the pool is used up. None is sent twice."""
         while question := self._ask():
             self._learner.warm(self._term)
-            yield make_card(question, self._learner.lexicon)
+            yield make_card(question, self._learner.term(question.term))
 
     def update(self, rows: Iterable[Mapping[str, Any]]) -> None:
         """Learn from answered cards. A bad one is logged, since raising might lose its batch."""
@@ -49,10 +51,11 @@ class Feed:
                 logger.warning("Saved, but not learnt from. %s", error)
 
     def share_done(self) -> float:
-        """The share of the terms with mentions that are settled, or have none left to ask about."""
-        terms = [p for p in self._learner.progress().values() if self._term in (None, p.term)]
-        done = [p.is_done for p in terms if p.n_mentions]
-        return sum(done) / len(done) if done else 1.0
+        """The share of the terms with mentions that more answers would not improve."""
+        if self._term:
+            return float(self._learner.progress([self._term])[self._term].is_done)
+        n_terms, n_unfinished = self._learner.count_terms()
+        return 1 - n_unfinished / max(n_terms, 1)
 
     def _ask(self) -> Question | None:
         with self._lock:
