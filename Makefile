@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+PROCESSES ?= 2
 INSTALL ?= $(VENV)/bin/python -m pip install --quiet
 
 .PHONY: demo test lint
@@ -8,7 +9,7 @@ demo: $(VENV)/.installed
 	$(VENV)/bin/python -m spacy project run demo
 
 test: $(VENV)/.installed-dev
-	$(VENV)/bin/python -m pytest
+	$(VENV)/bin/python -m pytest --numprocesses $(PROCESSES) --dist loadfile
 
 lint: $(VENV)/.installed-dev
 	$(VENV)/bin/ruff check .
