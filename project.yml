@@ -1,18 +1,21 @@
 title: spacy-wsd
 description: >
-  Tell what ambiguous medical terms mean. The variables point at the demo corpus. For your own
-  files, set them after the project's folder: `spacy project run all . --vars.notes my_notes`.
+  Read the abbreviations in a site's notes: expand them at once, adapt to the notes, review, audit
+  and package. The variables point at the demo corpus. For your own files, set them after the
+  project's folder: `spacy project run start . --vars.notes my_notes`.
 
 vars:
   notes: corpora/demo/notes.jsonl
-  senses: corpora/demo/senses.csv
-  # For no cues, senses table or inventory, give an empty name: --vars.cues ""
-  cues: corpora/demo/cues.jsonl
-  # Labelled notes that are not among those above.
+  # Notes of other patients. `evaluate` needs them labelled, and `audit` does not.
   test: corpora/demo/test.jsonl
-  # For `discover`: the senses to look for, besides those that the notes define.
-  inventory: corpora/demo/senses.csv
+  # Your own senses table and cues. With none, and no labels, the terms are the glossary's.
+  senses: ""
+  cues: ""
+  # For `discover`: someone else's list of terms and senses.
+  inventory: ""
   base: "blank:en"
+  workspace: output/workspace.db
+  audit: output/audit.db
   name: wsd
   version: 0.0.1
   casi: corpora/casi/AnonymizedClinicalAbbreviationsAndAcronymsDataSet.txt
@@ -29,14 +32,26 @@ assets:
     description: MSH WSD (Jimeno-Yepes and others, 2011). Get it from the NLM with a UMLS account.
 
 workflows:
+  start: [glossary-expand, glossary-apply]
   all: [train, evaluate, package]
-  demo: [train, evaluate, show]
+  review: [annotate, train, evaluate, package]
+  demo: [demo-glossary, demo-train]
   casi: [casi-split, casi-train, casi-evaluate]
   msh: [msh-split, msh-train, msh-evaluate]
   benchmark: [simulate, compare, learning]
 
 # No step lists outputs, so none is skipped: the lock file would not notice an upgraded spacy-wsd.
 commands:
+  - name: glossary-expand
+    help: Spell out the notes' abbreviations, with the glossary alone.
+    script:
+      - python -m spacy_wsd expand glossary:en "${vars.notes}" -o output/glossary-expanded.jsonl
+
+  - name: glossary-apply
+    help: Write the sense of every mention in the notes, with the glossary alone.
+    script:
+      - python -m spacy_wsd apply glossary:en "${vars.notes}" -o output/glossary-mentions.csv
+
   - name: discover
     help: Propose a senses table from the notes.
     script:
@@ -45,35 +60,42 @@ commands:
         -o output/senses.csv
 
   - name: annotate
-    help: Teach it in the browser. The answers are kept in a workspace.
+    help: Review and teach in the browser. The answers are kept in the workspace.
     script:
       - >-
-        python -m spacy_wsd teach output/workspace.db "${vars.notes}"
+        python scripts/workspace.py annotate "${vars.workspace}" output/model "${vars.notes}"
         --senses "${vars.senses}" --cues "${vars.cues}" --base "${vars.base}"
 
   - name: train
-    help: Train a pipeline, and report on each term.
+    help: Adapt to the notes or, once `annotate` has made a workspace, train from that.
     script:
       - >-
-        python -m spacy_wsd train "${vars.notes}" --senses "${vars.senses}" --cues "${vars.cues}"
-        --base "${vars.base}" -o output/model
+        python scripts/workspace.py train "${vars.workspace}" output/model "${vars.notes}"
+        --senses "${vars.senses}" --cues "${vars.cues}" --base "${vars.base}"
 
   - name: evaluate
-    help: Score the pipeline on the test notes.
+    help: Score the trained pipeline on the labelled test notes.
     script:
-      - >-
-        python -m spacy_wsd evaluate output/model "${vars.test}"
-        -o output/scores.json
+      - python -m spacy_wsd evaluate output/model "${vars.test}" -o output/scores.json
+
+  - name: audit
+    help: Audit the trained pipeline on the test notes in the browser, and write a report.
+    script:
+      - python scripts/workspace.py audit "${vars.audit}" output/model "${vars.test}"
+      - python -m spacy_wsd export "${vars.audit}" --report output/report.html --overwrite
+
+  - name: expand
+    help: Spell out the notes' abbreviations, with the trained pipeline.
+    script:
+      - python -m spacy_wsd expand output/model "${vars.notes}" -o output/expanded.jsonl
 
   - name: apply
-    help: Write the sense of every mention in the notes.
+    help: Write the sense of every mention in the notes, with the trained pipeline.
     script:
-      - >-
-        python -m spacy_wsd apply output/model "${vars.notes}"
-        -o output/mentions.csv
+      - python -m spacy_wsd apply output/model "${vars.notes}" -o output/mentions.csv
 
   - name: show
-    help: Print what the demo's pipeline makes of a few sentences, and why.
+    help: Print what the trained pipeline makes of a few sentences, and why.
     script:
       - >-
         python scripts/show.py output/model
@@ -85,11 +107,24 @@ commands:
         "History of MS."
 
   - name: package
-    help: Make the pipeline a package that pip can install.
+    help: Make the trained pipeline a package that pip can install.
     script:
       - >-
         python -m spacy package output/model output/packages
         --name "${vars.name}" --version "${vars.version}" --force
+
+  - name: demo-glossary
+    help: Read two sentences with the glossary alone.
+    script:
+      - >-
+        python scripts/show.py glossary:en
+        "Pt c/o CP and SOB, sats 97% on RA."
+        "Hx of RA, on MTX."
+
+  - name: demo-train
+    help: Measure what notes, answers and cues add, on the demo corpus.
+    script:
+      - python scripts/demo.py corpora/demo output/demo
 
   - name: casi-split
     help: Split CASI, 80 to 20. Download it first, with `spacy project assets`.
