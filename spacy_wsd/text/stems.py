@@ -127,7 +127,7 @@ def _entries(batch: MentionBatch, stems: NDArray[np.uint32], values: Floats32) -
         for side, own in enumerate((joined[is_after], joined[is_before])):
             details[own, side], counts[own, side] = NUMBER, 1
     details[:, 4] = _spellings(batch)
-    features = np.concatenate([stems | _STEM, details | _FIXED], axis=1)
+    features = np.concatenate([stems.astype(np.uint64) | _STEM, details | _FIXED], axis=1)
     values = np.concatenate([values, counts], axis=1)
     used = values.ravel().nonzero()[0]
     return Entries(used // values.shape[1], features.take(used), values.take(used))
