@@ -4,7 +4,7 @@
     python benchmarks/page.py glossary    the whole glossary on MTSamples, beside `train`
     python benchmarks/page.py speed       a workspace of 40 terms with 5,000 mentions each
 
-WSD_CORPORA names the folder of corpora.
+WSD_CORPORA names the folder of corpora. It needs Linux.
 """
 
 import multiprocessing
@@ -69,6 +69,8 @@ def teaching(tab, *arguments):
             tab.goto(url)
             tab.wait_for_selector("#card[data-key]")
             figures["to card"] = time.perf_counter() - start
+            ticks = Path(f"/proc/{server.pid}/stat").read_text().split()[13:15]
+            figures["CPU to card"] = sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
             yield figures
         finally:
             server.terminate()
@@ -189,10 +191,9 @@ def glossary(n_steps: int = 40):
     """Start `teach` on MTSamples with the whole glossary, then answer cards and confirm screens."""
     notes = corpus_path("mtsamples/notes.jsonl")
     with tempfile.TemporaryDirectory() as folder, new_tab() as tab:
-        start = time.perf_counter()
         command = [sys.executable, "-m", "spacy_wsd", "train", notes, "-o", Path(folder, "model")]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        trained, path = time.perf_counter() - start, Path(folder, "notes.db")
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as training:
+            trained, path = sum(os.wait4(training.pid, 0)[2][:2]), Path(folder, "notes.db")
         with teaching(tab, path, notes) as taught:
             cards = [timed(tab, "n") for _ in range(n_steps)]
             timed(tab, "r")
@@ -200,9 +201,9 @@ def glossary(n_steps: int = 40):
         with teaching(tab, path) as reopened:
             pass
     rows = [
-        ["`train`", f"{trained:.1f} s"],
-        ["`teach`, from the command to the first card", f"{taught['to card']:.1f} s"],
-        ["the same on reopening", f"{reopened['to card']:.1f} s"],
+        ["`train`, CPU", f"{trained:.1f} s"],
+        ["`teach`, from the command to the first card, CPU", f"{taught['CPU to card']:.1f} s"],
+        ["the same on reopening, CPU", f"{reopened['CPU to card']:.1f} s"],
         *(
             [
                 f"key press to next {name}, median and slowest",

@@ -15,6 +15,8 @@ from spacy_wsd.text.words import Words, batches
 _SHORT_FORM = re.compile(
     r"(?<![\w'’&])(?:[a-z]?[A-Z][a-z]?[A-Z][A-Z\d]{0,4}|[b-df-hj-np-tv-xz]{2,5})(?![\w'’&])"
 )
+#: A Roman numeral, or what stands in the place of a name or a date.
+_NO_SHORT_FORM = re.compile(r"[IVX]{2,}|XY|XYZ|YY+|ABCD")
 _SMALL_WORD = re.compile(r"\b[a-z]*[aeiouy][a-z]*\b")
 _MOST_CHARACTERS = 10_000_000
 _FEWEST_SOURCES = 2
@@ -47,5 +49,7 @@ def unknown_forms(
     return [
         (form, n, list(examples[form].values()))
         for form, n in counts.most_common()
-        if len(examples[form]) >= _FEWEST_SOURCES and words[form.lower()] < n
+        if len(examples[form]) >= _FEWEST_SOURCES
+        and words[form.lower()] < n
+        and not _NO_SHORT_FORM.fullmatch(form)
     ]

@@ -87,7 +87,8 @@ def test_many_terms_are_searched_and_the_chosen_one_outlasts_a_reload(site, visi
 
 def test_an_unknown_short_form_is_named(site, visit, workspace_of):
     notes = [
-        f"PLAN: seen {i} times on RA by the ZQT team. HOME SOON, as planned." for i in range(3)
+        f"PLAN: seen {i} times on RA by the ZQT team, grade III. HOME SOON, as planned."
+        for i in range(3)
     ]
     learner, url = site(workspace_of([*notes, "The plan is XYZ."], {"RA": [AIR, ARTHRITIS]}))
     tab = visit(url)

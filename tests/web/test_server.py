@@ -140,6 +140,8 @@ def test_during_an_audit_nothing_of_the_model_is_served(client, learner):
         assert "stop the audit" in post(client, name).text
     assert post(client, "show", term="RA", key=str(question.key)).status_code == 400
     assert post(client, "undo", id="1", number=learner.history()[0].number).status_code == 400
+    assert answer(client, key=str(question.key), sense="NONE").json["unchanged"] == "audit"
+    assert learner.audit.report().stale is None
     assert post(client, "ask", view={"review": True}).json["card"]["is_audit"]
 
 

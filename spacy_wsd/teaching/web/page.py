@@ -111,6 +111,8 @@ class Page:
         age: How many seconds ago it was given. It gives way to what the expert has said since.
         """
         question = self._question(term, key, seen=replaces or 0)
+        if not question.is_audit and self._panel.is_blind():
+            return self.ask(view) | {"unchanged": "audit"}
         before = self.learner.opinions(question)
         own = next((each for each in before if each.who == self._who and not each.is_given), None)
         is_late = bool(
@@ -146,6 +148,8 @@ class Page:
         age: float = 0,
     ) -> Json:
         """Answer a screen, and give the next. Each line is a key, its prediction and its sense."""
+        if self._panel.is_blind():
+            return self.ask(view) | {"unchanged": "audit"}
         self.learner.review.confirm(
             ((Line(self._question(term, key), [shown], 0), sense) for key, shown, sense in lines),
             id=id,
@@ -193,8 +197,8 @@ class Page:
         return {"forms": [shapes.unknown_form(*each) for each in found[:N_LISTED]]}
 
     @request
-    def add_term(self, term: str, sense: str) -> Json:
-        self.learner.add_senses([{"term": term, "sense": sense}])
+    def add_terms(self, senses: list[tuple[str, str]]) -> Json:
+        self.learner.add_senses({"term": term, "sense": sense} for term, sense in senses)
         return self._panel.overview()
 
     @request
@@ -295,7 +299,9 @@ class Page:
         """Save the pipeline, with some withheld cues. The page has no say in where."""
         if self.learner.audits_only:
             raise InputError("This workspace audits a pipeline that is saved already.")
-        self.learner.save(self._output, keep_cues=keep)
+        # From a copy, so that other experts' answers need not wait for it.
+        with ActiveLearner.open(self._workspace, read_only=True) as copy:
+            copy.save(self._output, keep_cues=keep)
         return self._panel.overview()
 
     def _question(self, term: str, key: str, seen: int = 0) -> Question:

@@ -87,7 +87,7 @@ export function openCardsNote() {
 
 function drawChoices() {
   const senses = listedSenses(currentTerm());
-  $("senses").classList.toggle("many", senses.length > 6);
+  $("senses").classList.toggle("many", senses.length > 4);
   fill(
     $("senses"),
     senses.map(({ name }, i) => choice(name, name, digitsOf(i, senses.length), "sense")),

@@ -103,7 +103,7 @@ function drawTerm(term) {
       .filter((cue) => cue.sense === name)
       .map((cue) => cue.text)
       .reverse();
-    return h("li", counted(name, n_answers), h("p.cues", cues.join(" · ") || "No cues yet"));
+    return h("li", counted(name, n_answers), cues.length > 0 && h("p.cues", cues.join(" · ")));
   });
   fill(
     $("term"),

@@ -14,6 +14,7 @@ const AROUND_LINES = 230;
 const UNCHANGED = {
   same: "That was its answer already. Nothing has changed.",
   late: "Not saved: you have answered that mention since, in another window.",
+  audit: "Not saved: teaching would put your audit out of date.",
   final: "Not saved: that audit has ended.",
 };
 
