@@ -267,7 +267,7 @@ class ActiveLearner:
         base, store, trainer = opened
         self._base = base
         self._log = Log(store, who)
-        self._models = Models(self._log, trainer, learners)
+        self._models = Models(self._log, trainer, ensure_component(base).fitted_model, learners)
         self._claims, schedule = Claims(self._log), Schedule(self._models)
         self._threshold = ensure_component(base).threshold
         self.audit = Audit(self._models, self._claims, self._threshold, self._model_id)

@@ -234,3 +234,14 @@ def test_an_audited_pipeline_goes_on_to_be_taught_as_the_prior(clinic, learner, 
     with ActiveLearner.open(path) as again:
         assert top(again) == AIR and again.audit.report().accuracy == audited.accuracy
         assert audited.model in again.facts()["settings"]["goes_on_from"]
+
+
+def test_the_glossary_is_audited_and_then_taught(clinic):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("informed_wsd")
+    site = ActiveLearner.for_audit(nlp, clinic.notes(12))
+    site.audit.start(6)
+    assert len(clinic.audit(site)) == site.audit.report().answered.n == 6
+    site.start_teaching()
+    assert len(clinic.teach(site, 2, "RA")) == 2
+    assert "glossary" in site.facts()["settings"]["goes_on_from"]

@@ -1,7 +1,7 @@
 """The model of each term, made when it is needed and kept while it is in use."""
 
 from bisect import bisect_left
-from collections.abc import Collection, MutableMapping
+from collections.abc import Callable, Collection, MutableMapping
 from itertools import islice
 from operator import itemgetter
 
@@ -26,6 +26,7 @@ _MOST_LIVE_MENTIONS = 40_000
 class Models:
     """Fits terms lazily. Callers hold the log's lock, except for `warm`.
 
+    base_model: Gives the model of the base pipeline, for a workspace that only audits it.
     shared: Term learners by term, to be used if they have the same mentions, and added to.
     """
 
@@ -33,11 +34,13 @@ class Models:
         self,
         log: Log,
         trainer: Trainer,
+        base_model: Callable[[], FoldedModel],
         shared: MutableMapping[str, TermLearner] | None = None,
     ) -> None:
         self.log = log
         self.trainer = trainer
         self.pipeline = trainer.pipeline
+        self._base_model = base_model
         self._shared = shared
         self._pools: dict[str, LivePool] = {}  # the least recently used first
         self._folded: dict[str, tuple[object, FoldedTerm]] = {}
@@ -46,7 +49,7 @@ class Models:
     @property
     def saved(self) -> FoldedModel | None:
         """The model of a pipeline that is only audited. Nothing is fitted then."""
-        return self.trainer.earlier if self.log.audits_only else None
+        return self._base_model() if self.log.audits_only else None
 
     @property
     def site(self) -> Site:
