@@ -286,7 +286,7 @@ def terms(n_runs: int = 10):
 
 
 @app.command()
-def audit(n_audits: int = 200):
+def audit(n_audits: int = 100):
     """Audit the glossary's pipeline on MTSamples many times, with all its terms.
 
     No label is needed: each mention is made right or wrong once, by chance. An `ok` one is right

@@ -241,7 +241,9 @@ def test_the_glossary_is_audited_and_then_taught(clinic):
     nlp.add_pipe("informed_wsd")
     site = ActiveLearner.for_audit(nlp, clinic.notes(12))
     site.audit.start(6)
-    assert len(clinic.audit(site)) == site.audit.report().answered.n == 6
+    while question := site.audit.ask():
+        site.answer(question, "OTHER")
+    assert site.audit.report().answered.n == 6
     site.start_teaching()
     assert len(clinic.teach(site, 2, "RA")) == 2
     assert "glossary" in site.facts()["settings"]["goes_on_from"]
