@@ -90,17 +90,20 @@ def _store(doc: Doc, mentions: Sequence[Mention], spans_key: str | None) -> list
             del data[key]
     spans = []
     for mention in mentions:
+        entry: dict[str, Any] = mention.copy()  # type: ignore[assignment]
         start, end, sense = mention["start"], mention["end"], mention["sense"]
-        label, kb_id, term = sense or "", mention["kb_id"] or "", mention["term"]
-        span = doc.char_span(start, end, label, kb_id, alignment_mode="expand", span_id=term)
+        span = doc.char_span(
+            start, end, sense or 0, mention["kb_id"] or 0, None, "expand", mention["term"]
+        )
         assert span is not None
         spans.append(span)
         first = span.start_char
-        entry = {**mention, "start": start - first, "end": end - first, "group": spans_key}
+        entry["start"], entry["end"], entry["group"] = start - first, end - first, spans_key
         data.setdefault(("._.", _ON_SPAN, first, span.end_char), []).append(entry)
-        for idx in [token.idx for token in span] if len(span) > 1 else ():
-            on_token = data.setdefault(("._.", _ON_TOKEN, idx, None), [])
-            on_token.append({"sense": sense, "group": spans_key})
+        if span.end - span.start > 1:
+            for token in span:
+                on_token = data.setdefault(("._.", _ON_TOKEN, token.idx, None), [])
+                on_token.append({"sense": sense, "group": spans_key})
     return spans
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from spacy.language import Language
+from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
 from spacy_wsd.errors import InputError
@@ -17,14 +18,24 @@ _ALWAYS_SET = {"LEMMA", "POS", "TAG", "MORPH", "DEP"}
 
 
 class Host(PrivatePipeline):
-    """A private pipeline that follows its component when that is renamed."""
+    """A private pipeline that follows its component when that is renamed.
+
+    The user's pipeline keeps every word that it has seen, so a pickle of the component does not
+    hold it. A pickle of the pipeline links the two again.
+    """
 
     def __init__(self, nlp: Language, component: Callable[[Doc], Doc]) -> None:
         super().__init__(nlp)
         self._component = component
+        vars(nlp).setdefault("_wsd_links", []).append(_Link(self, nlp))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Host, (self.nlp, self._component)
+        tokenizer = self.nlp.tokenizer
+        rules = tokenizer.to_bytes(exclude=["vocab"]) if type(tokenizer) is Tokenizer else b""
+        config = self.nlp.config["nlp"]["tokenizer"]
+        if rules or not config["@tokenizers"].startswith("spacy."):
+            config = None
+        return _stand_in, (type(self.nlp), config, rules), {"_component": self._component}
 
     @property
     def components(self) -> list[tuple[str, Callable[[Doc], Doc]]]:
@@ -53,6 +64,27 @@ class Host(PrivatePipeline):
                 yield doc
 
         return source
+
+
+class _Link:
+    """Stands in the user's pipeline, and gives a copy of that to the copy of its `Host`."""
+
+    def __init__(self, host: Host, nlp: Language) -> None:
+        self._ends = host, nlp
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        host, nlp = self._ends = state["_ends"]
+        host.nlp = nlp
+
+
+def _stand_in(language: type[Language], tokenizer: Any, rules: bytes) -> Host:
+    """A host with a blank pipeline that tokenizes as the user's does."""
+    nlp = language.from_config({"nlp": {"tokenizer": tokenizer}} if tokenizer else {})
+    if rules:
+        nlp.tokenizer.from_bytes(rules, exclude=["vocab"])  # type: ignore[attr-defined]
+    host = Host.__new__(Host)
+    PrivatePipeline.__init__(host, nlp)
+    return host
 
 
 def needed_attributes(lexicon: Lexicon) -> set[str]:

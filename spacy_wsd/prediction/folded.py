@@ -69,33 +69,34 @@ class FoldedModel:
         """The mentions of each text. One of a term that was never learnt is `unfamiliar`."""
         text, offsets = words.text, words.text_starts.tolist()
         by_text: list[list[Mention]] = [[] for _ in offsets[1:]]
-        doubtful = []
+        doubtful: list[Mention] = []
+        places: list[int] = []
+        all_definitions = []
         only_senses, indices = self._only_senses, self.indices
         for (t, start, end, term, _), definitions in zip(
             found, definitions_of(words, found), strict=True
         ):
+            only = only_senses.get(term) if definitions is NO_DEFINITIONS else None
             mention: Mention = {
                 "start": start,
                 "end": end,
                 "text": text[offsets[t] + start : offsets[t] + end],
                 "term": term,
-                "sense": None,
-                "kb_id": None,
-                "status": "unfamiliar",
-                "scores": {},
+                "sense": only and only[0],
+                "kb_id": only and only[1],
+                "status": "ok" if only else "unfamiliar",
+                "scores": {only[0]: 1.0} if only else {},
             }
             by_text[t].append(mention)
-            if definitions is NO_DEFINITIONS and (only := only_senses.get(term)):
-                mention["sense"], mention["kb_id"] = only
-                mention["status"], mention["scores"][only[0]] = "ok", 1.0
-            elif term in indices:
-                doubtful.append((mention, definitions, (t, start, end, indices[term])))
+            if not only and term in indices:
+                doubtful.append(mention)
+                all_definitions.append(definitions)
+                places += t, start, end, indices[term]
         if doubtful:
-            mentions, all_definitions, places = zip(*doubtful, strict=True)
-            texts, starts, ends, terms = np.array(places).T
-            batch = MentionBatch(words, texts, starts, ends, list(all_definitions))
+            texts, starts, ends, terms = np.array(places).reshape(-1, 4).T
+            batch = MentionBatch(words, texts, starts, ends, all_definitions)
             prediction = self.table.predict(self.evidence(batch, terms, docs))
-            self._fill_in(mentions, terms, prediction, threshold)
+            self._fill_in(doubtful, terms, prediction, threshold)
         return by_text
 
     def evidence(self, batch: MentionBatch, terms: Ints, docs: DocSource) -> Evidence:
@@ -135,16 +136,18 @@ class FoldedModel:
     def _fill_in(
         self, mentions: Sequence[Mention], terms: Ints, prediction: Prediction, threshold: float
     ) -> None:
-        for mention, term, status, best, scores in zip(
-            mentions,
-            terms.tolist(),
-            prediction.statuses(threshold),
-            prediction.probabilities.argmax(axis=1).tolist(),
-            prediction.probabilities.round(_DIGITS).tolist(),
-            strict=True,
+        # One flat list makes far less work for the garbage collector than a list for each mention.
+        width = prediction.probabilities.shape[1]
+        scores = prediction.probabilities.round(_DIGITS).ravel().tolist()
+        outputs, bests = self.table.outputs, prediction.probabilities.argmax(axis=1).tolist()
+        at = 0
+        for mention, term, status, best in zip(
+            mentions, terms.tolist(), prediction.statuses(threshold), bests, strict=True
         ):
-            mention["status"] = status
-            mention["scores"] = dict(zip(self.table.outputs[term].senses, scores, strict=False))
+            mention["status"], own = status, mention["scores"]
+            for i, name in enumerate(outputs[term].senses, at):
+                own[name] = scores[i]
+            at += width
             if status == "ok":
                 sense = self.terms[term].senses[best]
                 mention["sense"], mention["kb_id"] = sense.name, sense.kb_id or None

@@ -82,7 +82,8 @@ class Prediction(NamedTuple):
         threshold: The least probability of the top sense. Unlike a margin, that means the same
             with two senses as with five.
         """
-        ordered = np.sort(self.probabilities, axis=1)
+        ordered = self.probabilities.copy()
+        ordered.sort(axis=1)
         is_sure = ordered[:, -1] >= threshold
         if ordered.shape[1] > 1:
             is_sure &= ordered[:, -1] - ordered[:, -2] > _TIE

@@ -18,6 +18,7 @@ WINDOW = 200
 
 # The words up to this distance tell whether a mention stands in text that is typed in capitals.
 _SHOUTING_REACH, _SHOUTING_SHARE = 4, 0.75
+_SHOUTING_PLACES = np.setdiff1d(np.arange(-_SHOUTING_REACH, _SHOUTING_REACH + 1), [0])
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,8 +65,9 @@ class MentionBatch:
         self.definitions = definitions
         text_firsts, text_stops = words.first_pieces[texts], words.first_pieces[texts + 1] - 1
         self.starts, self.ends = starts, ends
-        self.firsts = words.ends.searchsorted(words.text_starts[texts] + starts, side="right")
-        self.stops = words.starts.searchsorted(words.text_starts[texts] + ends)
+        offsets = words.text_starts.take(texts)
+        self.firsts = words.ends.searchsorted(offsets + starts, side="right")
+        self.stops = words.starts.searchsorted(offsets + ends)
         self.lefts = np.maximum(self.firsts - WINDOW, text_firsts)
         self.rights = np.minimum(self.stops + WINDOW, text_stops)
 
@@ -97,13 +99,17 @@ class MentionBatch:
     def is_shouted(self) -> NDArray[np.bool_]:
         """Whether each mention and its neighbours are in capitals, so that its own tell nothing."""
         words = self.words
-        steps = np.arange(1, _SHOUTING_REACH + 1)
-        pieces = self.pieces_at([*-steps, *steps])  # (n_mentions, 2 * reach)
-        distances = np.abs(words.positions[pieces] - words.positions[self.firsts, None])
-        counts = (pieces >= 0) & words.is_alphabetic[pieces] & (distances <= _SHOUTING_REACH)
-        n_capitals = (counts & (words.letter_cases[pieces] == 3)).sum(axis=1)
-        is_among_capitals = n_capitals >= np.maximum(2, _SHOUTING_SHARE * counts.sum(axis=1))
-        return is_among_capitals & (words.letter_cases[self.firsts] == 3)
+        is_shouted = words.letter_cases.take(self.firsts) == 3
+        nearby = np.maximum(self.firsts - _SHOUTING_REACH, 0), self.stops + _SHOUTING_REACH
+        before, after = words.capitals_before.take(nearby, mode="clip")
+        is_shouted &= after - before > 2
+        if len(at := is_shouted.nonzero()[0]):
+            pieces = self.pieces_at(_SHOUTING_PLACES)[at]  # (n_in_capitals, 2 * reach)
+            distances = np.abs(words.positions[pieces] - words.positions[self.firsts[at], None])
+            counts = (pieces >= 0) & words.is_alphabetic[pieces] & (distances <= _SHOUTING_REACH)
+            n_capitals = (counts & (words.letter_cases[pieces] == 3)).sum(axis=1)
+            is_shouted[at] = n_capitals >= np.maximum(2, _SHOUTING_SHARE * counts.sum(axis=1))
+        return is_shouted
 
     @cached_property
     def extents(self) -> tuple[Ints, Ints]:
@@ -140,12 +146,12 @@ class MentionBatch:
         distances = np.abs(positions[chosen] - np.repeat(anchors.ravel(), np.diff(bounds)))
         return np.repeat(np.arange(len(self)), np.diff(bounds[::2])), chosen, distances
 
-    def pieces_at(self, places: Sequence[int]) -> Ints:
+    def pieces_at(self, places: Sequence[int] | Ints) -> Ints:
         """The pieces at some places before or after each mention, or -1 beyond its text.
 
         RETURNS (n_mentions, n_places): Place 0 is the mention's own first piece.
         """
-        steps = np.array(places)
+        steps = np.asarray(places)
         pieces = np.where(steps > 0, self.stops[:, None] - 1, self.firsts[:, None]) + steps
         is_inside = (pieces >= self.lefts[:, None]) & (pieces < self.rights[:, None])
         return np.where(is_inside, pieces, -1)

@@ -93,6 +93,8 @@ def find_definitions(text: str, offsets: Sequence[tuple[int, int]]) -> list[Defi
 def long_form(short: str, stretch: str) -> LongForm | None:
     """The end of a `Bracket`'s stretch that spells a short form (Schwartz and Hearst, 2003)."""
     whole = stretch[1:] if stretch.startswith("(") else None
+    if whole is not None and whole[:1].lower() != short[:1].lower():
+        return None
     if clause := _CLAUSE.match(stretch):
         stretch = stretch[clause.end() :]
     letters = [letter for letter in short.lower() if letter.isalnum()]
@@ -144,7 +146,9 @@ class DefinitionReader:
         return self._sense(definitions.own), elsewhere.pop() if len(elsewhere) == 1 else UNDEFINED
 
     def _sense(self, stretch: str) -> int:
-        keys = word_keys(stretch)
+        if not stretch:
+            return UNDEFINED
+        keys = word_keys(stretch if stretch[0] == "(" else stretch[-2 * self._longest - 20 :])
         endings = accumulate(reversed(keys), lambda end, word: word + end)
         sense = UNDEFINED
         for ending in ["".join(keys)] if stretch.startswith("(") else endings:

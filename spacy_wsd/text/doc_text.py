@@ -6,7 +6,7 @@ import numpy as np
 from spacy.attrs import ORTH, SPACY
 from spacy.tokens import Doc
 
-_N_SLOTS = 1 << 18
+_N_SLOTS = 1 << 20
 _MIXERS = np.array([1, 0x9E3779B97F4A7C15], np.uint64)
 
 

@@ -76,6 +76,12 @@ class MentionFinder:
 
         # `A` and `All` are terms, but not in `A small cut` and `All the`.
         self._openers = {word.title() for word in stop_words if word in spellings.forms}
+        # The spellings that are a mention wherever they stand.
+        self._plain = {
+            spelling: term
+            for spelling, term in spellings.exact.items()
+            if len(spelling) > 1 and "." not in spelling and spelling not in self._openers
+        }
 
         phrases = list(spellings)
         self._phrases = PhraseFinder(phrases)
@@ -97,22 +103,21 @@ class MentionFinder:
         matches.sort()
         text, bounds = words.text, words.text_starts.tolist()
         found: list[Found] = []
-        t = last_start = last_end = 0
+        t = offset = last_start = last_end = 0
         for start, end, term in matches:
             if start < last_end:
                 if end - start <= last_end - last_start:
                     continue
-                found.pop()
+                if found and found[-1][:2] == (t, last_start - offset):
+                    found.pop()
             while start >= bounds[t + 1]:
                 t += 1
-            found.append(Found(t, start - bounds[t], end - bounds[t], term))
+                offset = bounds[t]
             last_start, last_end = start, end
-        return [
-            mention
-            for mention in found
-            if not (code := _OF_A_CODE.match(text, bounds[mention.text] + mention.end))
-            or (code["number"] and mention.term in self._takes_numbers)
-        ]
+            code = _OF_A_CODE.match(text, end)
+            if not code or (code["number"] and term in self._takes_numbers):
+                found.append(tuple.__new__(Found, (t, start - offset, end - offset, term, None)))
+        return found
 
     def find_or_take(self, words: Words, records: Sequence[Record]) -> list[Found]:
         """The mentions of each record, in order: its `spans` if it has them, else those found."""
@@ -141,25 +146,27 @@ class MentionFinder:
         is_wanted = (cases >> words.letter_cases.take(firsts) & 1).view(bool)
         is_small = words.lacks_capitals(words.first_pieces[:-1], words.first_pieces[1:])
         small_starts = set()
-        if is_small.any():
+        if np.count_nonzero(is_small):
             is_noun = (cases & _IF_AFTER_THE > 0) & (words.hashes[firsts - 1] == _THE)
             is_small = is_small[words.text_of(firsts)] & (is_noun | (cases & _IF_SMALL > 0))
             small_starts.update(words.starts[firsts[is_small]].tolist())
             is_wanted = is_wanted | is_small
-        text, term_of, forms = words.text, self.term_of, self._spellings.forms
+        text, plain, forms = words.text, self._plain, self._spellings.forms
         starts, ends = words.starts.take(firsts[is_wanted]), words.ends.take(lasts[is_wanted])
         for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
-            term = term_of(spelling := text[start:end])
+            if term := plain.get(spelling := text[start:end]):
+                yield start, end, term
+                continue
+            term = self.term_of(spelling)
             if term is None and start in small_starts:
                 term = self._spellings.small.get(spelling)
-            if (
+            if not (
                 term is None
                 or ("." in spelling and _is_inside_dotted_word(text, start, end))
                 or (spelling in self._openers and _OF_A_SENTENCE.match(text, end))
                 or (end - start == 1 and spelling.lower() in forms and _is_in_word(text, start))
             ):
-                continue
-            yield start, end, term
+                yield start, end, term
 
     def _dotted(self, words: Words) -> Iterator[tuple[int, int, str]]:
         """The forms with dots."""

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from spacy_wsd.text.words import Ints, Words
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+_NOWHERE = np.array([-1], np.intp)
 _HYPHENS = Words(["-", "‐", "‑", "–"]).hashes[::2]
 
 
@@ -29,12 +30,11 @@ class HashIndex:
         """The index of each key, or -1 if it is not here."""
         mixed = keys * _MIXER
         at = self._firsts.take((mixed >> self._shift).view(np.intp)).astype(np.intp)
-        behind = (self._sorted.take(at) < mixed).nonzero()[0]
-        while len(behind):
-            at[behind] += 1
-            behind = behind[self._sorted.take(at[behind]) < mixed[behind]]
-        at[self._sorted.take(at) != mixed] = -1
-        return self._places.take(at).astype(np.intp)
+        there = self._sorted.take(at)
+        behind = (there < mixed).nonzero()[0]
+        at[behind] = further = self._sorted.searchsorted(mixed.take(behind))
+        there[behind] = self._sorted.take(further)
+        return np.where(there == mixed, self._places.take(at), _NOWHERE)
 
 
 class PhraseFinder:
@@ -55,7 +55,7 @@ class PhraseFinder:
         self._first_words[hashes[firsts] >> 14] = True
         # A trie, level by level: the prefixes of one length; the id of the phrase that each one
         # completes, or -1; and whether it goes on. A last node stands for all other prefixes.
-        self._levels: list[tuple[HashIndex, Ints, NDArray[np.bool_]]] = []
+        self._levels: list[tuple[NDArray[np.uint64], Ints, NDArray[np.bool_]]] = []
         prefixes = np.zeros(len(phrases), np.uint64)
         for depth in range(lengths.max(initial=0)):
             alive = np.flatnonzero(lengths > depth)
@@ -66,7 +66,7 @@ class PhraseFinder:
             completed[nodes[is_complete]] = alive[is_complete]
             goes_on[nodes[~is_complete]] = True
             self.ids[alive[is_complete]] = completed[nodes[is_complete]]
-            self._levels.append((HashIndex(level), completed, goes_on))
+            self._levels.append((level, completed, goes_on))
 
     def find(self, words: Words) -> tuple[Ints, Ints, Ints]:
         """Find every occurrence, overlapping ones too.
@@ -82,7 +82,8 @@ class PhraseFinder:
                 break
             lasts = firsts + depth
             prefixes = prefixes * _MIXER + hashes.take(lasts, mode="clip")
-            nodes = level.find(prefixes)
+            nodes = level.searchsorted(prefixes)
+            nodes[level.take(nodes, mode="clip") != prefixes] = -1
             ids, alive = completed.take(nodes), goes_on.take(nodes)
             if len(ended := (ids >= 0).nonzero()[0]):
                 found.append((ids[ended], firsts[ended], lasts[ended]))

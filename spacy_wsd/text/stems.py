@@ -25,8 +25,12 @@ _NEARNESS = 0.1 + 0.45 * np.exp(_DISTANCES / -8) + 0.45 * np.exp(_DISTANCES / -2
 #: This is added to a context's squared length, so that a word or two are not taken for much.
 _LEAST_SQUARE = 20
 
+#: The vectors of this many contexts fit in the processor's cache.
+_CHUNK = 32
+
 _STEM = features_of(Kind.STEM)
 _FIXED = features_of([*(Kind.PLACED_STEM + np.arange(1, len(PLACES))), Kind.SPELLING, Kind.ALWAYS])
+_BESIDE = np.array(PLACES[1:])
 _DOT = Words(["."]).stems[0]
 
 #: What a neighbour is known by if it is a number.
@@ -80,8 +84,11 @@ class Stems:
         ids = self.vocabulary.find(stems).take(at)
         values *= self.padded_idf.take(ids)
         values /= np.sqrt((values * values).sum(axis=1, keepdims=True) + _LEAST_SQUARE)
-        topics = np.matmul(values[:, None], self.padded_vectors.take(ids, axis=0))[:, 0]
-        return _entries(batch, stems.take(at), values), topics
+        topics = np.empty((len(batch), 1, self.vectors.shape[1]), np.float32)
+        for first in range(0, len(batch), _CHUNK):
+            some = slice(first, first + _CHUNK)
+            np.matmul(values[some, None], self.padded_vectors.take(ids[some], 0), out=topics[some])
+        return _entries(batch, stems.take(at), values), topics[:, 0]
 
 
 NO_STEMS = Stems(NO_VOCABULARY, np.zeros((0, 0), np.float32))
@@ -116,7 +123,7 @@ def _window(batch: MentionBatch, reach: int | None) -> tuple[NDArray[np.uint32],
 def _entries(batch: MentionBatch, stems: NDArray[np.uint32], values: Floats32) -> Entries:
     """The stems of a window, and then each mention's neighbours, its spelling and a constant."""
     words, offsets = batch.words, batch.words.text_starts.take(batch.texts)
-    places = batch.pieces_at(PLACES[1:])
+    places = batch.pieces_at(_BESIDE)
     details = np.zeros((len(batch), len(_FIXED)), np.uint32)
     details[:, :4] = np.maximum(words.stems.take(places), NUMBER)  # any number is like another
     counts = np.ones(details.shape, np.float32)

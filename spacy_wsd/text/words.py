@@ -26,6 +26,7 @@ _CONTRACTION = re.compile(r"(?<=\w)['’](?:(?<=n.)(t)|s|d|m|ll|re|ve)\b", re.IG
 _BLANK = re.compile("__+")
 _BASE = 0x9E3779B1
 _STEM_LENGTH = 6
+_FIRST_ACCENTED = 0xC0
 _FIRST_CASELESS = 0x590  # after Latin, Greek, Cyrillic and Armenian
 _PIECES_TO_A_CAPITAL = 100
 _ACCENTS = re.compile("[\u0300-\u036f]")
@@ -118,7 +119,9 @@ class Words:
         """Like `hashes`, but the same for `Sjögren` and `Sjogren`, and for `ＲＡ` and `RA`."""
         if self._is_ascii:
             return self.hashes
-        at = [match.start() for match in _FOLDED.finditer(self.text)]
+        others = (self._codes >= _FIRST_ACCENTED).nonzero()[0].tolist()
+        if not (at := [i for i in others if _FOLDED.match(self.text, i)]):
+            return self.hashes
         pieces = np.unique(self.ends.searchsorted(at, side="right")).tolist()
         forms = (unicodedata.normalize("NFKD", self.slice(i, i + 1)) for i in pieces)
         plain = Words([_ACCENTS.sub("", form) for form in forms])
@@ -173,7 +176,7 @@ class Words:
     def is_stop(self) -> NDArray[np.bool_]:
         """Whether each piece ends a sentence or a clause. The dot in `14.2` or `p.o` does not."""
         is_stop = self._first_kinds == _STOP
-        stops = np.flatnonzero(is_stop)
+        stops = is_stop.nonzero()[0]
         following = self._kinds[self.ends[stops]]
         is_inner_dot = (following == _LOWER) | (following == _DIGIT)
         is_stop[stops[is_inner_dot & (self._codes[self.starts[stops]] == ord("."))]] = False
@@ -183,9 +186,10 @@ class Words:
     def positions(self) -> Ints:
         """How far along each piece is. The difference of two is their distance, in words."""
         steps = self.is_word + STOP_DISTANCE * self.is_stop
-        line_starts = np.searchsorted(self.starts, np.flatnonzero(self._codes == ord("\n")))
-        steps[line_starts[~self.is_stop[line_starts - 1]]] = 1 + STOP_DISTANCE
-        return np.cumsum(steps)
+        if "\n" in self.text:
+            line_starts = self.starts.searchsorted((self._codes == ord("\n")).nonzero()[0])
+            steps[line_starts[~self.is_stop[line_starts - 1]]] = 1 + STOP_DISTANCE
+        return np.add.accumulate(steps)
 
     def lacks_capitals(self, firsts: Ints, stops: Ints) -> NDArray[np.bool_]:
         """Whether each run of pieces has hardly a capital, so that case tells nothing."""
@@ -194,7 +198,7 @@ class Words:
 
     def text_of(self, pieces: Ints) -> Ints:
         """The index of the text that holds each piece."""
-        return np.searchsorted(self.first_pieces, pieces, side="right") - 1
+        return self.first_pieces.searchsorted(pieces, side="right") - 1
 
     def slice(self, first: int, end: int) -> str:
         """The characters from piece `first` up to, but not including, piece `end`."""
@@ -219,7 +223,7 @@ def ranges(starts: NDArray[np.integer], ends: NDArray[np.integer]) -> tuple[Ints
 
 
 def batches(
-    items: Iterable[tuple[str, T]], *, max_items: int = 1000, max_characters: int = 500_000
+    items: Iterable[tuple[str, T]], *, max_items: int = 1000, max_characters: int = 200_000
 ) -> Iterator[tuple[list[str], list[T]]]:
     """Group texts, each with its companion, into batches that are a good size for `Words`."""
     texts: list[str] = []
