@@ -30,7 +30,7 @@ class Host(PrivatePipeline):
         vars(nlp).setdefault("_wsd_links", []).append(_Link(self, nlp))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        tokenizer = self.nlp.tokenizer
+        tokenizer: Any = self.nlp.tokenizer
         rules = tokenizer.to_bytes(exclude=["vocab"]) if type(tokenizer) is Tokenizer else b""
         config = self.nlp.config["nlp"]["tokenizer"]
         if rules or not config["@tokenizers"].startswith("spacy."):
@@ -81,7 +81,7 @@ def _stand_in(language: type[Language], tokenizer: Any, rules: bytes) -> Host:
     """A host with a blank pipeline that tokenizes as the user's does."""
     nlp = language.from_config({"nlp": {"tokenizer": tokenizer}} if tokenizer else {})
     if rules:
-        nlp.tokenizer.from_bytes(rules, exclude=["vocab"])  # type: ignore[attr-defined]
+        nlp.tokenizer.from_bytes(rules, exclude=["vocab"])  # type: ignore[union-attr]
     host = Host.__new__(Host)
     PrivatePipeline.__init__(host, nlp)
     return host
