@@ -9,16 +9,25 @@ import numpy as np
 from spacy_wsd.glossary.reading import load_glossary
 from spacy_wsd.text.contexts import MentionBatch
 from spacy_wsd.text.definitions import NO_DEFINITIONS
-from spacy_wsd.text.features import FEATURE_BITS, NO_ENTRIES, Entries, Kind, features_of, kinds_of
+from spacy_wsd.text.features import (
+    FEATURE_BITS,
+    NO_ENTRIES,
+    Entries,
+    Features,
+    Kind,
+    features_of,
+    kinds_of,
+)
 from spacy_wsd.text.records import NONE
 from spacy_wsd.text.stems import Stems, count_stems
 from spacy_wsd.text.terms import Sense, Term
-from spacy_wsd.text.words import Hashes, Words
+from spacy_wsd.text.words import Hashes, Words, ranges
 
 #: The listed word of this rank counts half as much as the first.
 _HALF_RANK = 15
 #: What the first listed word counts for, beside a word right next to the term in an example.
 _WORD_WEIGHT = 1.8
+_ALIAS_WEIGHT = 0.4
 
 _DOTTED = re.compile(r"\b(?:[A-Za-z]\.){2,}")
 
@@ -81,10 +90,35 @@ def count_features(senses: Sequence[tuple[Term, Sense]]) -> Entries:
         batch = MentionBatch(Words(texts), *places, [NO_DEFINITIONS] * len(texts))
         parts.append(count_stems(batch).of(np.array(shown)))
 
-    owners, features, counts = Entries.join(parts)
+    owners, features, counts = _with_aliases(Entries.join(parts))
     keys, ids = np.unique(owners.astype(np.uint64) << FEATURE_BITS | features, return_inverse=True)
     owners, features = np.divmod(keys, np.uint64(1) << FEATURE_BITS)
     return Entries(owners.astype(np.intp), features, np.bincount(ids, counts).astype(float))
+
+
+def _with_aliases(counts: Entries) -> Entries:
+    """Where a profile has `methotrexate`, it also has `MTX`, and the other way round."""
+    features, aliases = _aliases()
+    firsts, stops = (features.searchsorted(counts.features, side) for side in ("left", "right"))
+    owners, values = (column.repeat(stops - firsts) for column in (counts.mentions, counts.values))
+    added = Entries(owners, aliases[ranges(firsts, stops)[0]], _ALIAS_WEIGHT * values)
+    return Entries.join([counts, added])
+
+
+@cache
+def _aliases() -> tuple[Features, Features]:
+    """Pairs of stems, sorted by the first: a term and its one-word sense, if it has no other."""
+    pairs = [
+        f"{term.name} {name}"
+        for term in load_glossary()
+        if len(senses := [s for s in term.senses if s.use != 1]) == 1 and len(term.name) > 1
+        for name in senses[0].names
+        if (term.name + name).isalpha() and name != NONE
+    ]
+    stems = features_of(Kind.STEM, Words(pairs).stems.reshape(-1, 3)[:, :2])
+    both_ways = np.unique(np.vstack([stems, stems[:, ::-1]]), axis=0)
+    first, second = both_ways[both_ways[:, 0] != both_ways[:, 1]].T
+    return first, second
 
 
 def _place(example: str, spellings: Sequence[str]) -> tuple[str, int, int]:

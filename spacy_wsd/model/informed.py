@@ -67,12 +67,9 @@ class Informed:
     #: What the model's own sharpened predictions weigh together, in a second fit.
     self_training: float = 32.0
     self_sharpness: float = 4.0
-    #: The same where the prior tells every sense.
-    prior_self_training: float = 0.0
-    prior_l2: float = 1.0
 
     #: With only answers to go by, what was learnt is scaled by these after 0, 1, 2, … of them.
-    caution: tuple[float, ...] = (1 / 3, 1 / 3, 1 / 3)
+    caution: tuple[float, ...] = (1 / 3, 0.2, 0.12, 0.3, 0.7)
 
     #: For this many answers, a thin-margin mention is asked only if it is also typical.
     typical_answers: int = 10
@@ -107,8 +104,7 @@ class Informed:
         cue_targets = (self._cue_targets(known) * strengths)[:, fires]
         commonness = self._commonness(known, strengths)
         offsets = known.prior.logits + commonness
-        has_prior = known.prior.is_informed.all()
-        l2 = _faded(known, self.l2_answers) * (self.prior_l2 if has_prior else 1)
+        l2 = _faded(known, self.l2_answers)
 
         def minimize(targets: Floats, start: Floats | None = None) -> Floats:
             parts = design, targets, members, cue_targets, offsets.T, known.prior.rivals, l2
@@ -119,7 +115,7 @@ class Informed:
         # Sharpening is what calibrates, but with nothing to go by it would sharpen noise.
         is_informed = (fires & (strengths > 0)).any() or known.is_shown.sum() > 1
         trust = 1.0 if is_informed else known.names.trust**2 if known.names else 0.0
-        weight = self.prior_self_training if has_prior else self.self_training * trust
+        weight = self.self_training * trust
         if weight and known.is_open.any():
             logits = np.column_stack([design @ weights.T + offsets, known.prior.rivals])
             guesses = scipy.special.softmax(self.self_sharpness * logits, axis=1)[:, :-1]
@@ -239,11 +235,13 @@ class Informed:
 
     def _confidence(self, known: Knowledge) -> float:
         """A few answers cannot tell how common each sense is."""
-        has_more = known.names or len(known.defining) > 0 or known.is_supported.all()
-        is_informed = len(known.cue_senses) > 0 or (has_more and known.is_supported.sum() > 1)
-        if is_informed or known.prior.is_informed.any() or len(known.answers) >= len(self.caution):
+        has_more = known.names or len(known.defining)
+        if known.prior.is_informed.any() or len(known.answers) >= len(self.caution):
             return 1.0
-        return self.caution[len(known.answers)]
+        if len(known.cue_senses) or (has_more and known.is_supported.sum() > 1):
+            return 1.0
+        is_all_seen = known.is_supported.all() and known.is_open.sum() <= len(known.answers)
+        return 1.0 if is_all_seen else self.caution[len(known.answers)]
 
 
 def _faded(known: Knowledge, half_life: float) -> float:

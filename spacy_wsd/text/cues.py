@@ -21,13 +21,17 @@ from spacy_wsd.text.words import Ints, ranges
 DocSource = Callable[[list[int], bool], Iterator[Doc]]
 
 
+_SECTION_DISTANCE = 40
+
+
 class CueHits(NamedTuple):
     """The nearest match of each cue that fires for a mention. All have shape (n_hits,).
 
     mentions: The mention's index in its batch.
     cues: The cue's index among the cues of the mention's term.
     distances: The match's distance in words: 0 on the mention itself, 1 next to it.
-    is_contested: Whether the context holds a mention, spelt alike, that is nearer to the match.
+    is_contested: Whether the context holds a mention, spelt alike, that is nearer to the match,
+        or the match lies in another section.
     """
 
     mentions: Ints
@@ -88,7 +92,7 @@ class CueFinder:
         self._groups[is_alone] = self._own_groups[is_alone]
 
     def find(self, batch: MentionBatch, terms: Ints, docs: DocSource) -> CueHits:
-        """Find the cues that fire. One in another section than the mention does not.
+        """Find the cues that fire. One in another section is far away, and contested.
 
         terms (n_mentions,): The index of each mention's term.
         docs: Called only for the texts in which a Matcher pattern has to be tried.
@@ -116,7 +120,6 @@ class CueFinder:
             (groups[sides] == wanted)
             & (firsts[sides] >= batch.lefts[mentions])
             & (lasts[sides] < batch.rights[mentions])
-            & (batch.words.sections[lasts[sides]] == batch.words.sections[batch.firsts[mentions]])
             & ~(self._is_cased[cues] & batch.is_shouted[mentions])
         )
         hit = fires.any(axis=0)
@@ -124,9 +127,13 @@ class CueFinder:
             return NO_HITS
         mentions, cues, sides, fires = mentions[hit], cues[hit], sides[:, hit], fires[:, hit]
         distances = batch.distances(mentions, firsts[sides], lasts[sides])
+        sections = batch.words.sections
+        is_elsewhere = sections[lasts[sides]] != sections[batch.firsts[mentions]]
+        distances += _SECTION_DISTANCE * is_elsewhere
         nearer = np.where(fires, distances, np.inf).argmin(axis=0), np.arange(len(mentions))
         match, distances = sides[nearer], distances[nearer]
         is_contested = _is_contested(batch, mentions, firsts[match], lasts[match], distances)
+        is_contested |= is_elsewhere[nearer]
         cues -= self._bounds[terms[mentions]]
         return CueHits(mentions, cues, distances, is_contested)
 

@@ -22,6 +22,8 @@ _SIDES = (_STEPS >= 0).astype(np.intp)
 # What a word counts for at each distance.
 _DISTANCES = np.arange(64, dtype=np.float32)
 _NEARNESS = 0.1 + 0.45 * np.exp(_DISTANCES / -8) + 0.45 * np.exp(_DISTANCES / -2)
+#: A word counts for less if another mention of the term is nearer to it, or in another section.
+_SHARES, _FAR = np.array([1, 0.35], np.float32), 10_000
 #: This is added to a context's squared length, so that a word or two are not taken for much.
 _LEAST_SQUARE = 20
 
@@ -117,7 +119,17 @@ def _window(batch: MentionBatch, reach: int | None) -> tuple[NDArray[np.uint32],
     distances = np.abs(words.positions.take(pieces).take(at) - anchors)
     if reach is not None:
         is_inside &= distances <= reach
-    return words.stems.take(pieces), at, _NEARNESS.take(distances, mode="clip") * is_inside
+    stems, nearness = words.stems.take(pieces), _NEARNESS.take(distances, mode="clip") * is_inside
+
+    is_again = (stems.take(at) == words.stems.take(batch.firsts)[:, None]) & is_inside
+    if len(again := is_again.any(axis=1).nonzero()[0]):
+        to_others = np.where(is_again[again], distances[again], _FAR).reshape(-1, 2, _WIDTH)
+        is_theirs = 2 * distances[again] > to_others.min(axis=2).take(_SIDES, axis=1)
+        nearness[again] *= _SHARES.take(is_theirs)
+    if words.sections[-1]:
+        own = words.sections.take(batch.firsts)[:, None]
+        nearness *= _SHARES.take(words.sections.take(pieces).take(at) != own)
+    return stems, at, nearness
 
 
 def _entries(batch: MentionBatch, stems: NDArray[np.uint32], values: Floats32) -> Entries:

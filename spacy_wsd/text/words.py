@@ -31,9 +31,7 @@ _FIRST_CASELESS = 0x590  # after Latin, Greek, Cyrillic and Armenian
 _PIECES_TO_A_CAPITAL = 100
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _FOLDED = re.compile("[\u00c0-\u024f\u0300-\u036f\u1e00-\u1eff\uff10-\uff5a]")
-# A blank line, or a heading in capitals that starts a line. Exports turn line breaks into commas
-# or runs of spaces.
-_SECTION = re.compile(r"\n[ \t\r]*\n|(?:\n[ \t]*|,|  )(?=[A-Z]{4}[A-Z /&]{0,40}:)")
+_SHORTEST_HEADING = 4
 
 #: A number's key is its length, up to this.
 LONGEST_NUMBER = 4
@@ -168,9 +166,28 @@ class Words:
 
     @cached_property
     def sections(self) -> Ints:
-        """The number of each piece's section. A blank line or a heading starts a new one."""
-        breaks = np.array([match.end() for match in _SECTION.finditer(self.text)], np.intp)
-        return breaks.searchsorted(self.starts, side="right")
+        """The number of each piece's section. A blank line starts one, and so does `EXAM:`.
+
+        A heading in the middle of a paragraph, as abstracts have, does not.
+        """
+        is_first = np.zeros(len(self), bool)
+        if "\n" in self.text:
+            is_first[self._line_starts[1:][self._line_starts[1:] == self._line_starts[:-1]]] = True
+        if ":" in self.text:
+            words = (self._codes.take(self.starts) == ord(":")).nonzero()[0] - 1
+            starts = self.starts.take(words)
+            is_heading = self.ends.take(words) - starts >= _SHORTEST_HEADING
+            is_heading &= self.letter_cases.take(words) == 3
+            is_heading &= (self._codes.take(starts - 2, mode="clip") != ord(".")) | (
+                self._codes.take(starts - 1, mode="clip") != ord(" ")
+            )
+            is_first[words[is_heading]] = True
+        return np.add.accumulate(is_first, dtype=np.int32)
+
+    @cached_property
+    def _line_starts(self) -> Ints:
+        """The piece after each line break."""
+        return self.starts.searchsorted((self._codes == ord("\n")).nonzero()[0])
 
     @cached_property
     def is_stop(self) -> NDArray[np.bool_]:
@@ -187,7 +204,7 @@ class Words:
         """How far along each piece is. The difference of two is their distance, in words."""
         steps = self.is_word + STOP_DISTANCE * self.is_stop
         if "\n" in self.text:
-            line_starts = self.starts.searchsorted((self._codes == ord("\n")).nonzero()[0])
+            line_starts = self._line_starts
             steps[line_starts[~self.is_stop[line_starts - 1]]] = 1 + STOP_DISTANCE
         return np.add.accumulate(steps)
 

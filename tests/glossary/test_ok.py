@@ -53,9 +53,8 @@ def test_an_aside_is_no_definition(bare, fit):
 @pytest.mark.parametrize("gap", ["\n\n", "\r\n \r\n", "\n", ",", "  "])
 def test_a_cue_in_another_section_does_not_decide(fit, glossary, gap):
     nlp, text = fit(RA, glossary=glossary), f"ALLERGIES: methotrexate{gap}EXAM: 95% RA"
-    assert cues_that_count(nlp, text) == set()
     assert found(nlp, text) != [("RA", "rheumatoid arthritis")]
-    assert cues_that_count(nlp, "Takes methotrexate\nfor her RA") == {"methotrexate"}
+    assert found(nlp, "Takes methotrexate\nfor her RA") == [("RA", "rheumatoid arthritis")]
 
 
 @pytest.mark.parametrize(

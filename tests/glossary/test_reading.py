@@ -100,9 +100,10 @@ def test_the_explanation_is_exact_and_names_the_glossary(bare):
 
 def test_a_saved_pipeline_holds_the_glossarys_weights(bare, tmp_path, monkeypatch):
     save(bare, tmp_path / "model")
-    monkeypatch.setattr("spacy_wsd.pipeline.component.glossary_model", None)
     text = "Pt c/o CP, 97% on RA."
-    assert spacy.load(tmp_path / "model")(text)._.mentions == bare(text)._.mentions
+    expected = bare(text)._.mentions
+    monkeypatch.setattr("spacy_wsd.pipeline.component.glossary_model", lambda: None)
+    assert spacy.load(tmp_path / "model")(text)._.mentions == expected
 
 
 @pytest.mark.parametrize(
