@@ -1,14 +1,15 @@
-"""Measure `spacy-wsd discover`, and print the tables of docs/discovery.md.
+"""Measure `spacy-wsd discover`, and print the tables of docs/results-discovery.md.
 
-    WSD_CORPORA=path/to/corpora python benchmarks/discovery.py [msh] [mtsamples] [speed]
+    WSD_CORPORA=path/to/corpora python benchmarks/discovery.py [PART]...
 
-With no argument it runs all three. The protocols are stated in docs/discovery.md.
+The parts are `inventory`, `planted`, `msh` and `speed`. With no argument it runs all.
 """
 
 import os
+import random
+import re
 import subprocess
 import sys
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle, islice
@@ -17,23 +18,23 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+import glossary_sets as sets
 import spacy
 
 from spacy_wsd.discovery import discover, read_inventory
 from spacy_wsd.discovery.candidates import short_key
 from spacy_wsd.formats.notes import read_notes
-from spacy_wsd.formats.reader import read_table
 from spacy_wsd.formats.tables import read_senses, write_records
+from spacy_wsd.glossary.reading import entry_of
 from spacy_wsd.pipeline.component import InformedWSD
-from spacy_wsd.text.names import name_key
+from spacy_wsd.text.names import closest_sense, name_key
 from spacy_wsd.text.records import NONE
 
 VANDERBILT = "inventories/vanderbilt_discharge_sums.txt"
-MINNESOTA = "inventories/ClinicalSenseInventoryII_RefinedMasterFile.txt"
-N_NOTES = 100_000
-TOP = 40
-#: Whether each term has two senses in MTSamples, model-labelled from its contexts.
-VERDICTS = Path(__file__).with_name("discovery_verdicts.tsv")
+DEMO = Path(__file__).parents[1] / "corpora" / "demo"
+N_NOTES = 25_000
+N_PLANTED = 40
+CAPITALS = re.compile(r"\b[A-Z]{2,4}\b")
 
 # A process inherits its parent's peak memory, so a small parent starts the command.
 LAUNCHER = """
@@ -109,55 +110,88 @@ def coinciding(names: Iterable[str], golds: Sequence[Gold]) -> set[str]:
     return set(commonest(pairs).values())
 
 
-def mtsamples(corpora: Path, folder: Path) -> None:
-    texts = [note["text"] for note in read_notes(corpora / "mtsamples" / "notes.jsonl")]
-    golds = read_gold(corpora / "mtsamples" / "labelled.jsonl")
-    verdicts = {row["term"]: row["senses"] for row in read_table(VERDICTS, ["term", "senses"])}
-    columns = []
-    for inventory in (VANDERBILT, MINNESOTA):
-        found = discover(lambda: texts, read_inventory(corpora / inventory))
-        ranks = {proposal.term: rank for rank, proposal in enumerate(found.proposals, 1)}
-        top = list(ranks)[:TOP]
-        wsd = train([row for row in found.rows() if row["term"] in top], texts)
-        cells = []
-        for term in ("PT", "CVA"):
-            senses = found.proposals[ranks[term] - 1].senses[:2]
-            mentions = [gold for gold in golds if gold.term == term]
-            pairs = list(zip(predict(wsd, mentions), (g.label for g in mentions), strict=True))
-            meanings = commonest(pairs)
-            accuracy = mean(meanings[sense] == label for sense, label in pairs)
-            shares = ", ".join(f"{sense.name} {sense.share:.0%}" for sense in senses)
-            cells += [f"{ranks[term]}: {shares}", f"{accuracy:.2f}"]
-        two = [term for term in top if ";" in verdicts.get(term, "")]
-        one = [term for term in top if term in verdicts and term not in two]
-        unread = [term for term in top if term not in verdicts]
-        cells += [f"**{len(two)}**: {' '.join(two)}", " ".join(one), " ".join(unread) or "none"]
-        columns.append(cells)
-    titles = [
-        *(f"`{t}`: {what}" for t in ("PT", "CVA") for what in ("rank", "accuracy after `train`")),
-        f"of the top {TOP}, used in two senses",
-        "used in one",
-        "not read",
-    ]
-    print_table(["MTSamples", "Vanderbilt", "Minnesota"], *zip(titles, *columns, strict=True))
+def inventory(corpora: Path, folder: Path) -> None:
+    """`discover` with Vanderbilt's list, then `train` on the table as it is, then `apply`."""
+    listed, golds = corpora / VANDERBILT, read_gold(DEMO / "notes.jsonl")
+    results = read_after(texts_of(DEMO), listed, [gold.text for gold in golds])
+    found = ((gold, at(gold, mentions)) for gold, mentions in zip(golds, results, strict=True))
+    given = [(gold, mention) for gold, mention in found if mention and mention["status"] == "ok"]
+    wrong = sum(not is_demo_sense(gold, mention) for gold, mention in given)
+    rows = [[f"the demo: `ok` and wrong, of {len(golds)}", f"{len(given)} and {wrong}"]]
+    for corpus, terms in (("mtsamples", ["AST", "PO"]), ("syngp500", ["RA", "PO"])):
+        texts = texts_of(corpora / corpus)
+        results = read_after(texts, listed, texts)
+        for term in terms:
+            own = [m for each in results for m in each if short_key(m["text"]) == term.lower()]
+            n = Counter(mention["status"] for mention in own)
+            title = f"{corpus}, `{term}`: `not_term` and `ok`"
+            rows.append([title, f"{n['not_term']} and {n['ok']} of {len(own)}"])
+        by_text = dict(zip(texts, results, strict=True))
+        for name in ("running", "ambiguous") if corpus == "mtsamples" else ():
+            verdicts = sets.judge(name, (by_text[each["text"]] for each in sets.labelled(name)))
+            title = f"{corpus}, {name} spans: `ok` is right, and share `ok`"
+            rows.append([title, "{:.2f} and {:.2f}".format(*sets.when_ok(verdicts))])
+    print_table(["with Vanderbilt's list", "result"], *rows)
+
+
+def read_after(texts: Sequence[str], listed: Path, others: Sequence[str]) -> list[list[dict]]:
+    rows = discover(lambda: texts, read_inventory(listed), max_terms=500).rows()
+    return list(train(rows, texts).disambiguate(others))
+
+
+def is_demo_sense(gold: Gold, mention: dict) -> bool:
+    codes = {row["sense"]: row.get("kb_id") for row in read_senses(DEMO / "senses.csv")}
+    has_code = mention["kb_id"] and mention["kb_id"] == codes.get(gold.label)
+    return bool(has_code or closest_sense([gold.label], [[mention["sense"]]]) == 0)
+
+
+def planted(corpora: Path, folder: Path) -> None:
+    """Give terms a sense that nobody lists, by writing them in the place of another short form."""
+    rows = []
+    for corpus in ("mtsamples", "syngp500"):
+        texts = texts_of(corpora / corpus)
+        before = with_unnamed_sense(texts)
+        counts = Counter(form for text in texts for form in set(CAPITALS.findall(text)))
+        forms = [form for form in sorted(counts) if 10 <= counts[form] <= 60 and entry_of(form)]
+        random.Random(0).shuffle(forms)
+        hosts = [form for form in forms if len(entry_of(form).senses) > 1 and form not in before]
+        hosts = hosts[:N_PLANTED]
+        swaps = dict(zip((form for form in forms if form not in hosts), hosts, strict=False))
+        after = with_unnamed_sense(
+            [CAPITALS.sub(lambda match, s=swaps: s.get(match[0], match[0]), t) for t in texts]
+        )
+        n_found = sum(entry_of(host).name in after for host in swaps.values())
+        rows.append([corpus, f"{n_found} of {len(swaps)}", " ".join(sorted(before))])
+    print_table(["notes", "planted senses found", "terms with such a row anyway"], *rows)
+
+
+def with_unnamed_sense(texts: Sequence[str]) -> set[str]:
+    proposals = discover(lambda: texts).proposals
+    return {each.term for each in proposals if each.senses[1:] and not each.senses[-1].name}
 
 
 def speed(corpora: Path, folder: Path) -> None:
-    texts = [note["text"] for note in read_notes(corpora / "mtsamples" / "notes.jsonl")]
-    tokenizer = spacy.blank("en").tokenizer
-    for _ in range(2):  # the first round warms its cache
-        start = time.process_time()
-        for text in texts:
-            tokenizer(text)
-    per_note = (time.process_time() - start) / len(texts)
+    texts, listed = texts_of(corpora / "mtsamples"), ["--inventory", corpora / VANDERBILT]
+    # A word of its own makes each note distinct, as real ones are.
+    many = (f"{text} ID{i}" for i, text in enumerate(islice(cycle(texts), N_NOTES)))
     rows = []
-    for n_notes in (N_NOTES // 4, N_NOTES):
-        # A word of its own makes each note distinct, as real ones are.
-        notes = (f"{text} ID{i}" for i, text in enumerate(islice(cycle(texts), n_notes)))
-        _, seconds, memory = run_discover(notes, folder, "--inventory", corpora / VANDERBILT)
-        ratio = seconds / (per_note * n_notes)
-        rows.append([f"{n_notes:,}", f"{seconds:.0f} s", f"{ratio:.2f}", f"{memory:,.0f} MB"])
-    print_table(["notes", "CPU time", "times the blank tokenizer's", "peak memory"], *rows)
+    for title, notes, options in [
+        ("MTSamples", texts, []),
+        ("MTSamples, Vanderbilt's list", texts, listed),
+        ("SynGP500, Vanderbilt's list", texts_of(corpora / "syngp500"), listed),
+        (f"MTSamples repeated to {N_NOTES:,} notes, Vanderbilt's list", many, listed),
+    ]:
+        _, seconds, memory = run_discover(notes, folder, *options)
+        rows.append([title, f"{seconds:.1f} s", f"{memory:,.0f} MB"])
+    print_table(["notes", "CPU time", "peak memory"], *rows)
+
+
+def texts_of(corpus: Path) -> list[str]:
+    return [note["text"] for note in read_notes(corpus / "notes.jsonl")]
+
+
+def at(gold: Gold, mentions: Iterable[dict]) -> dict | None:
+    return next((m for m in mentions if m["start"] < gold.end and gold.start < m["end"]), None)
 
 
 def run_discover(texts: Iterable[str], folder: Path, *options: Any) -> tuple[list, float, float]:
@@ -174,7 +208,7 @@ def read_gold(path: Path) -> list[Gold]:
     return [
         Gold(note["text"], span["start"], span["end"], span["term"], span["label"])
         for note in read_notes(path)
-        for span in note["spans"]
+        for span in note.get("spans", ())
     ]
 
 
@@ -189,7 +223,7 @@ def predict(wsd: InformedWSD, golds: Sequence[Gold]) -> list[tuple[str, str] | N
     """The term and top sense that the pipeline gives at each gold mention, if it finds one."""
     senses = []
     for gold, mentions in zip(golds, wsd.disambiguate(g.text for g in golds), strict=True):
-        found = next((m for m in mentions if m["start"] < gold.end and gold.start < m["end"]), None)
+        found = at(gold, mentions)
         senses.append(found and (found["term"], max(found["scores"], key=found["scores"].get)))
     return senses
 
@@ -206,7 +240,7 @@ def print_table(header: Sequence[str], *rows: Sequence[str]) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (msh, mtsamples, speed)}
+    parts = {part.__name__: part for part in (inventory, planted, msh, speed)}
     if "WSD_CORPORA" not in os.environ or not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)
     with TemporaryDirectory() as scratch:

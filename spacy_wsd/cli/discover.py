@@ -1,5 +1,6 @@
 """`spacy-wsd discover`."""
 
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,10 +15,11 @@ from spacy_wsd.formats.tables import write_senses
 from spacy_wsd.text.records import NONE
 
 if TYPE_CHECKING:
-    from spacy_wsd.discovery.proposals import Proposal
+    from spacy_wsd.discovery.proposals import Proposal, ProposedSense
+    from spacy_wsd.discovery.search import Discovery
 
 _TERMS_SHOWN = 15
-_SENSES_SHOWN = 3
+_SENSES_SHOWN = 2
 
 
 def discover(
@@ -42,10 +44,10 @@ def discover(
     id_column: options.IdColumn = None,
     patient_column: options.PatientColumn = None,
 ) -> None:
-    """Find the ambiguous abbreviations in raw notes, and write a senses table for them.
+    """Find the short forms and senses that notes use and the glossary lacks, as a senses table.
 
-    Senses come from definitions in the notes, and from an inventory. Terms are ranked by the
-    mentions that one default sense would get wrong.
+    New senses come from definitions in the notes, and from an inventory. A row that neither names
+    is left for an expert to fill in.
     """
     from spacy_wsd import discovery
 
@@ -57,18 +59,22 @@ def discover(
         max_terms=max_terms,
     )
     if not found.proposals:
-        cause = "hold none of the inventory's" if inventory else "define no"
-        fix = "Check the notes" if inventory else "Give an inventory with --inventory"
+        advice = _withheld(found) or "Train with no --senses, or give an --inventory."
         raise InputError(
-            f"The notes ({found.n_notes:,} read) {cause} short forms, so no table was written. "
-            f"{fix}."
+            f"The notes ({found.n_notes:,} read) show nothing to add to the glossary, so no table "
+            f"was written. {advice}"
         )
     # The search may have taken long enough for someone to save a table there.
     _check_output(output, notes, inventory, overwrite)
-    write_senses(output, found.rows())
+    write_senses(output, found.rows(with_unnamed=True))
 
     typer.echo(_table(found.proposals[:_TERMS_SHOWN]))
-    typer.echo(f"\nNotes: {found.n_notes:,}. Terms: {found.n_terms:,}.")
+    unknown = [each for each in found.proposals if all(sense.is_new for sense in each.senses)]
+    commonest = ", ".join(f"{each.term} {each.mentions:,}" for each in unknown[:_TERMS_SHOWN])
+    typer.echo(f"\nShort forms that the glossary lacks: {len(unknown):,}. {commonest}".strip(" "))
+    if found.n_withheld:
+        typer.echo(_withheld(found))
+    typer.echo(f"Notes: {found.n_notes:,}. Terms: {found.n_terms:,}.")
     if found.n_terms > max_terms:
         typer.echo(f"The table has the first {max_terms:,}. For more: --max-terms")
     typer.echo(f"Wrote {output}. Have it reviewed, and pass it to `train` or `teach` as --senses.")
@@ -90,23 +96,33 @@ def _check_output(output: Path, notes: list[Path], inventory: list[Path], overwr
         )
 
 
+def _withheld(found: "Discovery") -> str:
+    if not found.n_withheld:
+        return ""
+    return (
+        f"Left out, since they may be initials or names: {found.n_withheld:,}. With "
+        "--patient-column, those of many patients are shown."
+    )
+
+
 def _table(proposals: "list[Proposal]") -> str:
     from wasabi import table
 
     rows = [
         [
-            proposal.term,
-            f"{proposal.mentions:,}",
-            f"{proposal.errors:,.0f}",
-            f"{proposal.unexplained:.0%}",
-            ", ".join(
-                f"{sense.name} {sense.share:.0%}"
-                for sense in proposal.senses[:_SENSES_SHOWN]
-                if sense.evidence != "none" and sense.name != NONE
-            ),
+            each.term,
+            f"{each.mentions:,}",
+            f"{each.errors:,.0f}",
+            _senses(sense for sense in each.senses if sense.is_new),
+            _senses(sense for sense in each.senses if not sense.is_new),
         ]
-        for proposal in proposals
+        for each in proposals
     ]
-    header = ["term", "mentions", "errors", "unexplained", "senses with evidence"]
-    text = table(rows, header=header, aligns=("l", "r", "r", "r", "l"), max_col=200)
+    header = ["term", "mentions", "errors", "new senses", "the glossary's senses"]
+    text = table(rows, header=header, aligns=("l", "r", "r", "l", "l"), max_col=200)
     return "\n".join(line.rstrip() for line in text.strip("\n").splitlines())
+
+
+def _senses(senses: "Iterable[ProposedSense]") -> str:
+    shown = [sense for sense in senses if sense.evidence != "none" and sense.name != NONE]
+    return ", ".join(f"{each.name or '?'} {each.share:.0%}" for each in shown[:_SENSES_SHOWN])

@@ -73,7 +73,6 @@ def teach(
         open_for_teaching,
         remember_output,
     )
-    from spacy_wsd.discovery.unknown import unknown_forms
     from spacy_wsd.pipeline.saving import check_destination
     from spacy_wsd.teaching.web.address import listen
     from spacy_wsd.teaching.web.page import Page
@@ -115,7 +114,7 @@ def teach(
             if chosen:
                 remember_output(workspace, chosen)
             ticket = secrets.token_urlsafe(24) if browser else None
-            app = make_app(Page(learner, workspace, output, who, unknown_forms), address, ticket)
+            app = make_app(Page(learner, workspace, output, who), address, ticket)
             typer.echo(f"The page is at {address.url}")
             typer.echo(f"Each answer is saved in {workspace} as it is given. Ctrl+C stops.")
             if not learner.audits_only:

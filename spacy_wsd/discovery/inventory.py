@@ -29,12 +29,12 @@ def read_inventory(paths: StrPath | Iterable[StrPath]) -> Candidates:
     }
 
 
-def _entries(senses: list[tuple[SenseRow, Row]]) -> Iterator[tuple[str, Candidate]]:
-    n_senses = Counter(sense["term"] for sense, _ in senses)
+def _entries(senses: list[tuple[SenseRow, Row, bool]]) -> Iterator[tuple[str, Candidate]]:
+    n_senses = Counter(sense["term"] for sense, *_ in senses)
     variants: dict[str, list[str]] = defaultdict(list)
-    for sense, _ in senses:
+    for sense, *_ in senses:
         variants[sense["term"]] += sense.get("variants", [])
-    for sense, row in senses:
+    for sense, row, is_own in senses:
         term = sense["term"]
         by_key: dict[str, dict[str, float]] = defaultdict(dict)
         if isinstance(shares := row.get("shares"), dict):
@@ -45,4 +45,5 @@ def _entries(senses: list[tuple[SenseRow, Row]]) -> Iterator[tuple[str, Candidat
         synonyms = sense.get("synonyms", [])
         for key, listed in by_key.items():
             kb_id, cues = sense.get("kb_id", ""), [*sense.get("cues", [])]
-            yield key, Candidate(sense["sense"], kb_id, [*synonyms], listed, cues=cues)
+            names = sense["sense"], kb_id, [*synonyms]
+            yield key, Candidate(*names, listed, cues=cues, is_own=is_own)

@@ -11,7 +11,7 @@ from spacy_wsd.formats.files import StrPath, logger
 from spacy_wsd.formats.lists import read_list
 from spacy_wsd.formats.output import check_format, write_jsonl, write_table
 from spacy_wsd.formats.reader import read_table
-from spacy_wsd.formats.rows import Row, as_flag, as_name, as_phrase
+from spacy_wsd.formats.rows import Row, as_flag, as_name, as_phrase, is_blank
 from spacy_wsd.text.records import CueRow, Pattern, Record, SenseRow
 from spacy_wsd.text.terms import DESCRIPTIONS, Lexicon
 
@@ -27,11 +27,11 @@ def read_senses(path: StrPath) -> list[SenseRow]:
 
     RETURNS (list[SenseRow]): The rows, each with a `where` attribute that gives its place.
     """
-    return [sense for sense, _ in listed_senses(path)]
+    return [sense for sense, *_ in listed_senses(path)]
 
 
-def listed_senses(path: StrPath, *, is_inventory: bool = False) -> list[tuple[SenseRow, Row]]:
-    """What `read_senses` gives, each with the row that it came from.
+def listed_senses(path: StrPath, *, is_inventory: bool = False) -> list[tuple[SenseRow, Row, bool]]:
+    """What `read_senses` gives, each with its row, and whether that is of the user's own table.
 
     is_inventory (bool): The rows are only candidates. They may contradict each other, a bad one
         never stops the rest, and there must be some.
@@ -41,10 +41,12 @@ def listed_senses(path: StrPath, *, is_inventory: bool = False) -> list[tuple[Se
         try:
             if isinstance(row, InputError):
                 raise row
+            if row.get("evidence") == "unnamed" and is_blank(row.get("sense")):
+                continue  # `discover` left it for an expert to name
             sense = as_sense_row(row, row.where)
             if not (is_own or is_inventory):
                 _fit_in(sense, taken, row.where)
-            senses.append((sense, row))
+            senses.append((sense, row, is_own))
         except InputError as error:
             if is_own and not is_inventory:
                 raise

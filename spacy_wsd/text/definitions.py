@@ -27,7 +27,8 @@ _WORD = re.compile(r"[^\W_]+(?:['’]s\b)?")
 # An aside is a clause, and a long form is not.
 _OF_A_CLAUSE = re.compile(
     r"is|was|were|are|be|been|has|had|have|does|did|will|would|could|can|cannot|"
-    r"he|she|it|we|they|his|her|their|this|that|which|if|but|see|pt"
+    r"he|she|it|we|they|his|her|their|this|that|which|if|but|see|pt|"
+    r"today|yesterday|tomorrow"
 )
 
 

@@ -53,6 +53,11 @@ def word_keys(text: str) -> list[str]:
     return list(map(_word_key, _words(text)))
 
 
+def is_same_name(name: str, other: str) -> bool:
+    """Whether two names have the same words, give or take their order and endings."""
+    return _resemblance(name, other) >= _SAME_WORDS
+
+
 def closest_sense(names: Sequence[str], senses: Sequence[Sequence[str]]) -> int:
     """Which sense some names are those of, or -1 if none, or two equally.
 
@@ -75,6 +80,10 @@ def _resemblance(name: str, other: str) -> float:
     key, other_key = name_key(name), name_key(other)
     if key == other_key:
         return _EQUAL if key else 0.0
+    # `hepatitis A` is not `hepatitis E`, nor `type 1 diabetes` `type 2 diabetes`.
+    marks, other_marks = ({w for w in _words(each) if len(w) == 1} for each in (name, other))
+    if marks - other_marks and other_marks - marks:
+        return 0.0
     few, many = sorted(map(main_words, (name, other)), key=len)
     if few and all(any(_share_root(word, each) for each in many) for word in few):
         if all(any(_share_root(word, each) for each in few) for word in many):

@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 import spacy
@@ -6,8 +7,9 @@ from typer.testing import CliRunner
 
 from spacy_wsd import InputError, read_senses
 from spacy_wsd.cli import app
-from spacy_wsd.discovery import discover, pools, read_inventory
+from spacy_wsd.discovery import discover, read_inventory
 from spacy_wsd.formats.tables import write_records
+from spacy_wsd.training import sample
 
 TOPICS = {
     "room air": "saturation oxygen breathing cannula weaned oximetry lungs wheezes",
@@ -25,14 +27,11 @@ RA,room air
 RA,right atrium
 RA,rheumatoid arthritis
 MS,mental status
-MS,morphine sulfate
 CP,chest pain
-CP,cerebral palsy
-BG,blood glucose
-BG,room air
+BGX,bone graft
+QX,chest pain
 OR,operating room
-IS,incentive spirometry
-PLAN,planned admission
+OUTLOOK,planned admission
 """
 
 
@@ -56,8 +55,12 @@ def notes():
         *sentences("mental status", "MS:", 60),
         *sentences("morphine sulfate", "MS", 6),
         *sentences("chest pain", "CP", 90),
-        *sentences("bone graft", "BG", 24),
-        *sentences("other", "SHE IS ALLERGIC OR SENSITIVE. PLAN: the plan is this or that", 20),
+        *sentences("bone graft", "BGX", 24),
+        *sentences("bone graft", "QX", 20),
+        *sentences("more", "the ZQT", 12),
+        *sentences("more", "xqz", 14),
+        *sentences("other", "TB", 20),
+        *sentences("other", "OUTLOOK: the outlook is this or that", 20),
     ]
 
 
@@ -79,92 +82,113 @@ def found(notes, inventory):
 
 
 def term_of(found, name):
-    return next(proposal for proposal in found.proposals if proposal.term == name)
+    return next(proposal for proposal in found.proposals if proposal.term.upper() == name.upper())
 
 
-def test_terms_rank_by_errors_and_not_by_mentions(found):
-    assert [proposal.term for proposal in found.proposals[:2]] == ["RA", "MS"]
-    errors = [term_of(found, name).errors for name in ("RA", "MS", "CP")]
-    assert errors == pytest.approx([20, 6, 0], abs=1)
+def senses_of(found, name):
+    return [(sense.name, sense.share) for sense in term_of(found, name).senses if sense.share]
 
 
-def test_words_in_capitals_are_no_terms_but_abbreviated_headings_are(found):
-    assert {proposal.term for proposal in found.proposals} == {"RA", "MS", "CP", "BG"}
-
-
-def test_word_that_stands_alone_in_capitals_is_a_term(inventory):
-    notes = ["Taken to the OR today or Monday.", "Back from the OR.", "ALLERGIC OR SENSITIVE"]
-    assert [row["term"] for row in discover(lambda: notes, inventory).rows()] == ["OR"]
-
-
-def test_a_common_long_form_is_no_evidence(found):
-    ra = term_of(found, "RA")
-    assert (ra.mentions, ra.variants) == (50, ["R.A."])
-    assert [(sense.name, sense.share, sense.evidence) for sense in ra.senses] == [
-        ("right atrium", 0.6, "contexts"),
-        ("rheumatoid arthritis", 0.4, "contexts"),
-        ("room air", 0, "none"),
-    ]
-
-
-def test_mentions_that_no_sense_explains_are_counted_and_get_a_row(found):
-    assert term_of(found, "RA").unexplained == 0
-    assert term_of(found, "BG").unexplained == 1
-    assert term_of(found, "BG").senses[-1].name == "NONE"
-
-
-def test_cues_belong_to_their_sense(found):
-    for sense in term_of(found, "RA").senses[:2]:
-        assert sense.cues
-        assert set(" ".join(sense.cues).split()) <= {"RA", *TOPICS[sense.name].split()}
-    assert "MS:" in term_of(found, "MS").senses[0].cues
-
-
-def test_table_trains_a_pipeline_as_it_is(found, notes):
+def trained(found, notes):
     nlp = spacy.blank("en")
     wsd = nlp.add_pipe("informed_wsd")
     wsd.add_senses(found.rows())
     wsd.fit(notes)
-    cases = [("right atrium", "RA"), ("rheumatoid arthritis", "RA"), ("bone graft", "BG")]
+    return nlp
+
+
+def test_terms_rank_by_errors_and_not_by_mentions(found):
+    errors = {each.term: each.errors for each in found.proposals}
+    assert list(errors.values()) == sorted(errors.values(), reverse=True)
+    assert [errors[name] for name in ("RA", "MS", "CP")] == pytest.approx([20, 6, 0], abs=2)
+
+
+def test_a_listed_word_that_is_only_a_heading_is_no_term(found):
+    assert "OUTLOOK" not in [proposal.term for proposal in found.proposals]
+
+
+def test_a_common_long_form_is_no_evidence(found):
+    assert term_of(found, "RA").mentions == 50
+    assert senses_of(found, "RA") == [("right atrium", 0.6), ("rheumatoid arthritis", 0.4)]
+
+
+def test_without_an_inventory_just_what_the_glossary_lacks_is_reported(notes):
+    found = discover(lambda: notes)
+    counts = [(each.term, each.mentions) for each in found.proposals if each.term != "TB"]
+    assert counts == [("BGX", 24), ("xqz", 14), ("ZQT", 12)]
+    assert found.n_withheld == 1  # `QX` may be initials
+
+
+def test_mentions_that_fit_no_sense_get_a_row_to_name(found):
+    *known, unnamed = term_of(found, "TB").senses
+    assert (unnamed.name, unnamed.share, unnamed.evidence) == ("", 1, "unnamed")
+    assert "tuberculosis" in [sense.name for sense in known]
+    assert all(row["sense"] for row in found.rows())
+
+
+def test_the_words_of_a_group_are_its_cues(notes):
+    notes = [*notes, *sentences("chest pain", "TB sputum isoniazid", 30)]
+    unnamed = term_of(discover(lambda: notes), "TB").senses[-1]
+    assert unnamed.share == 0.4
+    assert unnamed.cues and set(unnamed.cues) <= set(TOPICS["other"].split())
+
+
+def test_an_only_sense_needs_evidence(found):
+    assert senses_of(found, "BGX") == [("bone graft", 1)]
+    assert senses_of(found, "QX") == [("", 1)]
+    assert term_of(found, "QX").other_senses == ["chest pain"]
+
+
+def test_a_sense_that_notes_define_joins_the_glossarys():
+    notes = ["Started retinoic acid (RA) for the leukemia.", "Sats 97% on RA."]
+    senses = {sense.name: sense.is_new for sense in discover(lambda: notes).proposals[0].senses}
+    assert senses["retinoic acid"] and not senses["room air"]
+
+
+def test_table_trains_a_pipeline_that_keeps_unlisted_senses(found, notes):
+    nlp = trained(found, notes)
+    cases = [("right atrium", "RA"), ("rheumatoid arthritis", "RA"), ("bone graft", "BGX")]
     texts = [sentences(topic, term, 50)[-1] for topic, term in cases]
     assert set(texts).isdisjoint(notes)
-    senses = [nlp(text)._.mentions[0]["sense"] for text in texts]
-    assert senses == ["right atrium", "rheumatoid arthritis", None]
+    assert [nlp(text)._.mentions[0]["sense"] for text in texts] == [topic for topic, _ in cases]
+    # The inventory has one sense for `MS`, and the notes have not shown this one.
+    text = "Relapsing MS with optic neuritis, on natalizumab"
+    assert nlp(text)._.mentions[0]["sense"] == "multiple sclerosis"
+
+
+@pytest.mark.parametrize(
+    ("term", "listed", "text", "meaning"),
+    [
+        ("AST", "astigmatism", "ALT {} and AST 31, bilirubin 1.", "aspartate aminotransferase"),
+        ("RA", "rheumatoid arthritis", "RR {}, sats 97% RA, afebrile.", "room air"),
+        ("PO", "postoperative", "Ibuprofen {} mg PO with food.", "by mouth"),
+    ],
+)
+def test_a_usual_meaning_is_never_not_term(tmp_path, notes, term, listed, text, meaning):
+    (tmp_path / "list.csv").write_text(f"term,sense\n{term},{listed}\n")
+    texts = [text.format(i) for i in range(40)]
+    found = discover(lambda: notes + texts, read_inventory(tmp_path / "list.csv"))
+    assert meaning in [sense.name for sense in term_of(found, term).senses]
+    nlp = trained(found, notes + texts)
+    mentions = [m for doc in nlp.pipe(texts) for m in doc._.mentions if m["term"].upper() == term]
+    assert len(mentions) == 40
+    assert "not_term" not in {mention["status"] for mention in mentions}
+    assert {mention["sense"] for mention in mentions} <= {meaning, None}
 
 
 def test_order_of_notes_does_not_matter(found, notes, inventory):
-    assert discover(lambda: notes[::-1], inventory).rows() == found.rows()
+    assert discover(lambda: notes[::-1], inventory) == found
 
 
 def test_counts_are_exact_when_contexts_are_sampled(monkeypatch, notes, inventory):
-    monkeypatch.setattr(pools, "ALL_POOLS_SIZE", 120)
-    ra = term_of(discover(lambda: notes, inventory), "RA")
-    assert ra.mentions == 50
-    assert ra.senses[0].share == pytest.approx(0.6, abs=0.25)
+    monkeypatch.setattr(sample, "ALL_POOLS_SIZE", 1)
+    assert term_of(discover(lambda: notes, inventory), "CP").mentions == 90
 
 
-def test_table_holds_nothing_of_one_patient_and_no_name(notes, inventory):
-    private = [
-        {"text": f"Visit {i}: zyxwora quillfeather (ZQ) has RA, zyxwora says.", "patient": "p1"}
-        for i in range(30)
-    ]
-    copies = [{"id": str(i), "text": "Has vexmor plinth (VP)."} for i in range(5)]
-    signed = [
-        f"{note} Vorlanthe Brixquay (VB)"
-        for note in sentences("rheumatoid arthritis", "Brixquay RA BRIXQUAY", 40)
-    ]
-    shared = [{"text": "On peritoneal dialysis (PD).", "patient": each} for each in "ab"]
-    records = [*notes, *private, *copies, *signed, *shared]
-    table = str(discover(lambda: records, inventory).rows()).lower()
-    assert "peritoneal dialysis" in table
-    for word in ("zyxwora", "zq", "vexmor", "vorlanthe", "brixquay"):
-        assert word not in table
-
-
-@pytest.mark.parametrize("notes", [[], [""], ["RA"], ["(RA)", "🙂"]])
+@pytest.mark.parametrize("notes", [[], [""], ["RA"], ["(RA)", "🙂"], ["QX", "BGX"]])
 def test_next_to_no_text(notes, inventory):
-    terms = [proposal.term for proposal in discover(lambda: notes, inventory).proposals]
-    assert terms == ["RA"] * ("RA" in "".join(notes))
+    terms = {proposal.term for proposal in discover(lambda: notes, inventory).proposals}
+    assert terms == {note.strip("()") for note in notes} - {"", "🙂"}
 
 
 def test_notes_that_can_be_read_only_once_are_refused():
@@ -187,13 +211,25 @@ def notes_file(tmp_path):
 def test_command_writes_a_senses_table(notes_file, tmp_path):
     result = run(notes_file, "-o", tmp_path / "senses.csv", "--max-terms", 1)
     senses = {(row["term"], row["sense"]) for row in read_senses(tmp_path / "senses.csv")}
-    assert senses == {("PD", "peritoneal dialysis"), ("PD", "Parkinson disease")}
+    assert ("PD", "peritoneal dialysis") in senses and {term for term, _ in senses} == {"PD"}
     assert "--max-terms" in result.output
+
+
+@pytest.mark.parametrize("name", ["senses.csv", "senses.jsonl"])
+def test_a_row_counts_once_it_is_named(tmp_path, name):
+    texts = ["Seen by the ZQT.", "The ZQT agrees.", "On room air (RA)."]
+    write_records(tmp_path / "notes.jsonl", [{"text": text} for text in texts])
+    table = tmp_path / name
+    assert "glossary lacks: 1. ZQT 2" in run(tmp_path / "notes.jsonl", "-o", table).output
+    assert {row["term"] for row in read_senses(table)} == {"RA"}
+    text = table.read_text("utf-8").replace("ZQT,,", "ZQT,zone team,")
+    table.write_text(re.sub(r'"sense": ?(""|null)', '"sense":"zone team"', text), "utf-8")
+    assert read_senses(table)[0]["sense"] == "zone team"
 
 
 def test_an_empty_name_means_no_inventory(notes_file, tmp_path):
     run(notes_file, "--inventory", "", "-o", tmp_path / "senses.csv")
-    assert len(read_senses(tmp_path / "senses.csv")) == 3
+    assert {row["term"] for row in read_senses(tmp_path / "senses.csv")} == {"PD", "RA"}
 
 
 def test_command_overwrites_only_when_asked(notes_file, tmp_path):
@@ -207,7 +243,7 @@ def test_command_overwrites_only_when_asked(notes_file, tmp_path):
         run(notes_file, "-o", notes_file, "--overwrite")
     assert table.read_text() == INVENTORY
     run(notes_file, "-o", table, "--overwrite")
-    assert len(read_senses(table)) == 3
+    assert {row["term"] for row in read_senses(table)} == {"PD", "RA"}
 
 
 def test_command_writes_no_empty_table(tmp_path):

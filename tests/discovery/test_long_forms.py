@@ -1,14 +1,17 @@
+from itertools import product
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_wsd.discovery import discover, long_forms
-from spacy_wsd.discovery.long_forms import LongFormCounter, find_long_forms
+from spacy_wsd.discovery.long_forms import find_long_forms
 from spacy_wsd.text.names import name_key
 
 
 def senses_of(*notes):
-    return [(row["term"], row["sense"]) for row in discover(lambda: notes).rows()]
+    rows = discover(lambda: notes).rows()
+    return [(row["term"], row["sense"]) for row in rows if row["definitions"]]
 
 
 @pytest.mark.parametrize(
@@ -56,8 +59,9 @@ def test_chance_match_is_not_a_definition(text):
     ],
 )
 def test_spellings_of_one_sense_are_merged(spellings):
-    (row,) = discover(lambda: [f"{i}: {each}." for i, each in enumerate(spellings)]).rows()
-    assert row["definitions"] == len(spellings)
+    notes = [{"text": f"Bed {i} has {each}.", "patient": i} for each in spellings for i in "abcde"]
+    rows = discover(lambda: notes).rows()
+    assert [row["definitions"] for row in rows if row["definitions"]] == [len(notes)]
 
 
 @pytest.mark.parametrize(
@@ -66,10 +70,22 @@ def test_spellings_of_one_sense_are_merged(spellings):
         ("portal hypertension (PH)", "portal hypotension (PH)"),
         ("ureteral stent (US)", "urethral stent (US)"),
         ("hepatitis A virus (HV)", "hepatitis E virus (HV)"),
+        ("type 1 diabetes mellitus (TDM)", "type 2 diabetes mellitus (TDM)"),
     ],
 )
 def test_senses_that_look_alike_stay_apart(pair):
     assert len(senses_of(*pair)) == 2
+
+
+@pytest.mark.parametrize("aside", ["PRN (pt does not recall name)", "CT (completed today)"])
+def test_an_aside_is_no_definition_however_often(aside):
+    assert senses_of(*(f"Day {i}: takes something {aside}." for i in range(20))) == []
+
+
+def test_a_long_form_in_brackets_needs_two_notes():
+    notes = [f"Day {i}: on RA (retinoic acid)." for i in range(2)]
+    assert senses_of(notes[0]) == []
+    assert senses_of(*notes) == [("RA", "retinoic acid")]
 
 
 def test_a_word_keeps_its_only_letter():
@@ -84,17 +100,16 @@ def test_letters_astray_need_three_notes():
 
 def test_rare_long_form_is_dropped_beside_a_common_one():
     notes = [f"Day {i} of physical therapy (PT)." for i in range(60)]
-    assert senses_of(*notes, "Pain today (PT).") == [("PT", "physical therapy")]
+    assert senses_of(*notes, "Has a pale tongue (PT).") == [("PT", "physical therapy")]
 
 
 def test_counter_forgets_the_rarest(monkeypatch):
-    monkeypatch.setattr(long_forms, "MOST_LONG_FORMS", 20)
-    counter = LongFormCounter()
-    for i in range(200):
-        counter.add(f"room air (RA), rare{i} thing (RT)", i)
-    candidates = counter.candidates(1)
-    assert candidates["ra"][0].defined == {"RA": 200}
-    assert len(candidates["rt"]) <= 20
+    monkeypatch.setattr(long_forms, "MOST_LONG_FORMS", 8)
+    pairs = product(["red", "raw", "rough", "round", "right"], ["toe", "tooth", "thumb", "tongue"])
+    notes = [f"On room air (RA), {a} {b} (RT)" for a, b in pairs]
+    rows = [row for row in discover(lambda: notes).rows() if row["definitions"]]
+    assert [row["definitions"] for row in rows if row["term"] == "RA"] == [20]
+    assert 1 < len(rows) <= 8
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)

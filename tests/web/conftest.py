@@ -10,7 +10,6 @@ import spacy
 from werkzeug.serving import make_server
 
 from spacy_wsd import ActiveLearner
-from spacy_wsd.discovery.unknown import unknown_forms
 from spacy_wsd.teaching.web.address import LOOPBACK, listen
 from spacy_wsd.teaching.web.page import Page
 from spacy_wsd.teaching.web.server import make_app
@@ -71,7 +70,7 @@ def site(tmp_path):
     def start(path, who=WHO):
         learner = ActiveLearner.open(path, who=who)
         listener, address = listen(path, who, None)
-        app = make_app(Page(learner, path, tmp_path / "model", who, unknown_forms), address)
+        app = make_app(Page(learner, path, tmp_path / "model", who), address)
         with listener:
             server = make_server(LOOPBACK, address.port, app, threaded=True, fd=listener.fileno())
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

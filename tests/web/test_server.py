@@ -3,7 +3,6 @@
 import pytest
 
 from spacy_wsd import ActiveLearner
-from spacy_wsd.discovery.unknown import unknown_forms
 from spacy_wsd.teaching.web.address import Address
 from spacy_wsd.teaching.web.page import Page
 from spacy_wsd.teaching.web.requests import REQUESTS
@@ -21,7 +20,7 @@ def learner(workspace):
 
 @pytest.fixture
 def page(learner, workspace, tmp_path):
-    return Page(learner, workspace, tmp_path / "model", "expert", unknown_forms)
+    return Page(learner, workspace, tmp_path / "model", "expert")
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,15 +15,8 @@ from spacy_wsd.teaching.web import shapes
 from spacy_wsd.teaching.web.panel import N_LISTED, Panel
 from spacy_wsd.teaching.web.requests import REQUESTS, Count, Id, View, blind_request, request
 from spacy_wsd.teaching.web.shapes import Json
-from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.records import Pattern
-from spacy_wsd.text.terms import Lexicon
-
-#: Given notes with their sources, and the known terms, gives other short forms, the commonest
-#: first. Each comes with its number of mentions and a few of those.
-FindUnknown = Callable[
-    [Sequence[tuple[str, int]], Lexicon], Sequence[tuple[str, int, list[Context]]]
-]
+from spacy_wsd.training.unknown import unknown_forms
 
 _BLIND = "Finish or stop the audit first. Until then, nothing of the model is shown."
 _FINAL = "This audit's result has been shown, so its answers are final."
@@ -35,19 +28,11 @@ class Page:
     A reply has `overview` if the side panel may have changed, and `card` if the question has.
     """
 
-    def __init__(
-        self,
-        learner: ActiveLearner,
-        workspace: Path,
-        output: Path,
-        who: str,
-        find_unknown: FindUnknown,
-    ) -> None:
+    def __init__(self, learner: ActiveLearner, workspace: Path, output: Path, who: str) -> None:
         self.learner = learner
         self._who = who
         self._output = output
         self._workspace = workspace.resolve()
-        self._find_unknown = find_unknown
         self._panel = Panel(learner, who)
         self._drawn: float | None = None
 
@@ -193,7 +178,7 @@ class Page:
 
     @request
     def unknown_forms(self) -> Json:
-        found = self._find_unknown(self.learner.kept_notes(), self.learner.lexicon)
+        found = unknown_forms(self.learner.kept_notes(), self.learner.lexicon)
         return {"forms": [shapes.unknown_form(*each) for each in found[:N_LISTED]]}
 
     @request
