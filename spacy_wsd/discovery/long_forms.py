@@ -12,7 +12,7 @@ from spacy_wsd.text.names import name_key
 from spacy_wsd.training import privacy
 from spacy_wsd.training.background import Background
 from spacy_wsd.training.sampler import stable_hash
-from spacy_wsd.training.unknown import ROMAN
+from spacy_wsd.training.unknown import NO_SHORT_FORM
 
 #: The most long forms that are counted at once. Beyond it, the rarest are forgotten.
 MOST_LONG_FORMS = 200_000
@@ -36,7 +36,7 @@ def find_long_forms(text: str) -> Iterator[Definition]:
     """Find a note's definitions."""
     for short, _, stretch in find_brackets(text):
         short = singular(short if short.count(".") > 1 else short.removesuffix("."))
-        is_short_form = _SHORT_FORM.fullmatch(short) and not ROMAN.fullmatch(short)
+        is_short_form = _SHORT_FORM.fullmatch(short) and not NO_SHORT_FORM.fullmatch(short)
         if is_short_form and (long := long_form(short, stretch)):
             yield Definition(short, long.text, 3 if long.is_loose else 1 + (stretch[0] == "("))
 

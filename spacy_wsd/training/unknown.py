@@ -13,7 +13,8 @@ _SHORT_FORM = re.compile(
     r"(?<![\w'’&])(?:[a-z]?[A-Z][a-z]?[A-Z]{1,4}\d{0,2}(?=s?\b)|[A-Z]{1,2}&[A-Z]{1,2}\b"
     r"|(?<!/)[a-z]/[a-z]\b(?!/)|[b-df-hj-np-tv-xz]{2,5}\b)(?![&]|['’][^s])"
 )
-ROMAN = re.compile(r"X{0,2}(?:IX|IV|V?I{0,3})[ABC]?|X+|x+")
+#: A Roman numeral, or what stands in the place of a name or a date.
+NO_SHORT_FORM = re.compile(r"[IVX]*I{2,3}[ABC]?|X?VI|X+I?[VX]?|x+|XYZ?|YY+|ABCD")
 _PART = re.compile(r"[^\W_]+")
 _SMALL_WORD = re.compile(r"[a-z]*[aeiouy][a-z]*")
 _CAPITALS_BEFORE = re.compile(r"\b[A-Z]{2,}[,/]?[ /-]$")
@@ -62,7 +63,7 @@ def unknown_forms(notes: Iterable[tuple[str, int]], terms: Iterable[Term]) -> li
         small = form.lower()
         is_word = _SMALL_WORD.fullmatch(small) and words[small] + words[form.title()] > counts[form]
         stems = {small.rstrip("0123456789"), small.removesuffix("s") if form.islower() else small}
-        return not (is_word or ROMAN.fullmatch(form)) and known.isdisjoint(stems)
+        return not (is_word or NO_SHORT_FORM.fullmatch(form)) and known.isdisjoint(stems)
 
     return [
         UnknownForm(form, n, [*examples[form].values()])
