@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from spacy_wsd.discovery.candidates import Candidate, beside_glossary
-from spacy_wsd.discovery.proposals import Evidence, Proposal, ProposedSense
+from spacy_wsd.discovery.proposals import Grounds, Proposal, ProposedSense
 from spacy_wsd.discovery.strays import MOST_AMBIGUOUS_LETTERS, Mask, StrayFinder, is_group
 from spacy_wsd.glossary.reading import load_glossary
 from spacy_wsd.prediction.evidence import ContextSet
@@ -100,7 +100,7 @@ def _assign(entry: Term, chosen: Sequence[Candidate], learner: TermLearner) -> I
 
 def _row(candidate: Candidate, share: float) -> ProposedSense:
     n_defined = candidate.defined.total()
-    evidence: Evidence = "definitions" if n_defined else "contexts" if share else "none"
+    evidence: Grounds = "definitions" if n_defined else "contexts" if share else "none"
     names = candidate.name, candidate.kb_id, candidate.synonyms, candidate.cues
     return ProposedSense(*names, share, n_defined, evidence, is_new=not candidate.known)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-Evidence = Literal["definitions", "contexts", "none", "unnamed"]
+Grounds = Literal["definitions", "contexts", "none", "unnamed"]
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class ProposedSense:
     cues: list[str]
     share: float
     definitions: int
-    evidence: Evidence
+    evidence: Grounds
     is_new: bool
 
 
