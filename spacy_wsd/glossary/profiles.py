@@ -100,7 +100,7 @@ def _with_aliases(counts: Entries) -> Entries:
     """Where a profile has `methotrexate`, it also has `MTX`, and the other way round."""
     features, aliases = _aliases()
     firsts, stops = (features.searchsorted(counts.features, side) for side in ("left", "right"))
-    owners, values = (column.repeat(stops - firsts) for column in (counts.mentions, counts.values))
+    owners, values = counts.mentions.repeat(stops - firsts), counts.values.repeat(stops - firsts)
     added = Entries(owners, aliases[ranges(firsts, stops)[0]], _ALIAS_WEIGHT * values)
     return Entries.join([counts, added])
 

@@ -36,7 +36,7 @@ class Informed:
 
     name = "informed.v1"
     features = "nearness"
-    uses_notes = uses_prior = True
+    uses_notes = uses_prior = uses_skips = True
 
     #: The variance of the word vectors and of the spelling and neighbours, with the words' at 1.
     vectors_weight: float = 1.0

@@ -44,6 +44,11 @@ class Names(NamedTuple):
     is_known: NDArray[np.bool_]
     trust: float
 
+    def widened(self) -> "Names":
+        """With one more sense, which has no name."""
+        scores = np.column_stack([self.scores, self.scores.min(axis=1)])
+        return Names(scores, np.append(self.is_known, False), self.trust)
+
 
 class Offsets(NamedTuple):
     """What the prior says about a pool.
@@ -56,6 +61,11 @@ class Offsets(NamedTuple):
     logits: Floats
     rivals: Floats
     is_informed: NDArray[np.bool_]
+
+    def widened(self) -> "Offsets":
+        """With one more sense, of which the prior says nothing."""
+        logits = np.pad(self.logits, ((0, 0), (0, 1)))
+        return Offsets(logits, self.rivals, np.append(self.is_informed, False))
 
 
 @dataclass

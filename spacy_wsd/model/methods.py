@@ -41,6 +41,9 @@ class Method(Protocol):
     @property
     def uses_prior(self) -> bool: ...
 
+    @property
+    def uses_skips(self) -> bool: ...
+
     def space(self, rows: csr_array, words: WordFacts) -> Space:
         """The coordinates in which a pool is learnt."""
 

@@ -47,7 +47,8 @@ def nearness_to(skipped: Indices, answered: Indices, coordinates: Floats) -> Flo
     It is a ridge regression on the mentions that were asked, with 1 for a skip and 0 for an answer.
     """
     points = _points(coordinates)
-    skipped, answered = skipped[-_MOST_COMPARED:], answered[:_MOST_COMPARED]
+    answered = np.setdiff1d(answered, skipped)[:_MOST_COMPARED]
+    skipped = skipped[-_MOST_COMPARED:]
     seen = points[np.append(skipped, answered)]
     gram = seen.T @ seen + _NOISE * np.eye(seen.shape[1])
     return (points @ np.linalg.solve(gram, points[skipped].sum(axis=0))).clip(0, 0.99)

@@ -22,7 +22,7 @@ class Wang2018:
 
     name = "wang2018.v1"
     features = "presence"
-    uses_notes = uses_vectors = uses_names = uses_prior = False
+    uses_notes = uses_vectors = uses_names = uses_prior = uses_skips = False
 
     intercept: float = 1.0
     #: λ1, λ2 and ε of equation 1.

@@ -151,6 +151,14 @@ class Table:
         )
         return Table([self.outputs[term]], biases, self.weights.of_term(term), directions)
 
+    def with_rival(self, name: str) -> "Table":
+        """The table of one term, with one more output, which has no weights yet."""
+        [outputs], more = self.outputs, ((0, 1), (0, 0))
+        biases, directions = np.pad(self.biases, more), np.pad(self.directions, more)
+        return Table(
+            [outputs._replace(rivals=[*outputs.rivals, name])], biases, self.weights, directions
+        )
+
     def with_directions(self, more: Floats) -> "Table":
         """This table, for word vectors that have some more dimensions."""
         return replace(self, directions=np.hstack([self.directions, more], dtype=np.float16))

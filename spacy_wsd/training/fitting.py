@@ -86,7 +86,9 @@ class Trainer:
         site = self.site(self.learn_background(sample))
         terms = tqdm(sample.lexicon, desc="Learning", disable=None, leave=False, delay=2)
         pools = ((term, sample.pools[term.name]) for term in terms)
-        folded = (TermLearner(pool.contexts, site).fold(t, pool.labels, keep) for t, pool in pools)
+        folded = (
+            TermLearner(pool.contexts, site).fold(t, pool.labels, keep=keep) for t, pool in pools
+        )
         return Fitted.of(site, folded)
 
     @property

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
+from spacy_wsd.glossary.prior import UNKNOWN
 from spacy_wsd.model.familiarity import Likeness
 from spacy_wsd.model.knowledge import Knowledge, Names, Offsets, Solution
 from spacy_wsd.model.loss import Floats
@@ -25,7 +26,10 @@ from spacy_wsd.training.names import read_names
 if TYPE_CHECKING:
     from spacy_wsd.training.site import Site
 
-#: What a cue adds to its sense's familiarity, if it is near.
+#: From this many on, a term's skips teach.
+FEWEST_SKIPS = 2
+
+#: What a cue adds to its sense's familiarity: if it is near, or the pool lacks the sense.
 _CUED_FAMILIARITY = 2.0
 #: The most answers around which the coordinates are refined: while an expert waits, and at the end.
 _LIVE_LANDMARKS, _FINAL_LANDMARKS = 100, 2000
@@ -58,29 +62,54 @@ class TermLearner:
         self._prior: tuple[Term, Table, Offsets] | None = None
         self._names: tuple[list[str], Names | None] = [], None
 
-    def fit(self, term: Term, labels: Mapping[int, str], *, is_final: bool = False) -> "Fit":
+    def fit(
+        self,
+        term: Term,
+        labels: Mapping[int, str],
+        skipped: Collection[int] = (),
+        *,
+        is_final: bool = False,
+    ) -> "Fit":
         """Learn from the prior on.
 
         term: Its present senses, at least one, and its cues.
         labels: The name of the sense of some contexts, by their index in the pool.
+        skipped: The contexts whose sense the expert could not tell.
         is_final: Whether to spend time in proportion to the answers, for the last bit of accuracy.
         """
         prior, offsets = self._prior_of(term)
         index = {name: i for i, name in enumerate(term.sense_names)}
-        answered, cues = sorted(labels), self.site.new_cues(term)
+        answers = {i: index[name] for i, name in labels.items()}
+        names = None if offsets.is_informed.all() else self._names_of(term)
+        if len(skipped) >= FEWEST_SKIPS and self.method.uses_skips:
+            # They may be of a sense that is not listed, so they are learnt as a rival.
+            answers = dict.fromkeys(skipped, len(index)) | answers
+            prior, offsets, names = (
+                prior.with_rival(UNKNOWN.name),
+                offsets.widened(),
+                names and names.widened(),
+            )
+        answered, cues = sorted(answers), self.site.new_cues(term)
         known = Knowledge(
             answered=np.array(answered, np.intp),
-            answers=np.array([index[labels[i]] for i in answered], np.intp),
+            answers=np.array([answers[i] for i in answered], np.intp),
             cues=self.pool.cue_values(term)[:, cues],
             cue_senses=np.array([index[term.cues[i].sense] for i in cues], np.intp),
             defines=self.pool.definitions(term)[0],
-            names=None if offsets.is_informed.all() else self._names_of(term),
+            names=names,
             prior=offsets,
         )
         landmarks = answered[: _FINAL_LANDMARKS if is_final else _LIVE_LANDMARKS]
         return Fit(self, term.copy(), known, prior, cues, landmarks)
 
-    def fold(self, term: Term, labels: Mapping[int, str], keep: Collection[str] = ()) -> FoldedTerm:
+    def fold(
+        self,
+        term: Term,
+        labels: Mapping[int, str],
+        skipped: Collection[int] = (),
+        *,
+        keep: Collection[str] = (),
+    ) -> FoldedTerm:
         """Learn a term for a pipeline, and so without the cues that would give a patient away.
 
         keep: The cues that the user keeps all the same, as they are shown.
@@ -88,10 +117,10 @@ class TermLearner:
         withheld = self.site.private_cues(term, keep)
         term = replace(term, cues=[cue for cue in term.cues if cue not in withheld])
         fitted = self.site.prior.fitted_term(term)
-        is_untaught = not labels and not self.site.new_cues(term)
+        is_untaught = not labels and not skipped and not self.site.new_cues(term)
         if is_untaught and all((prior := self.site.prior_of(term)).outputs[0].is_informed):
             return FoldedTerm(fitted, prior, withheld, [])  # the pool need not even be read
-        fit = self.fit(term, labels, is_final=True)
+        fit = self.fit(term, labels, skipped, is_final=True)
         return FoldedTerm(fitted, fit.fold(), withheld, fit.doubted_cues)
 
     def warm(self) -> None:
@@ -154,7 +183,8 @@ class Fit:
             learnt = coordinates @ solution.weights + solution.biases
             self._logits = logits + known.cues @ solution.cue_weights + learnt
             logits = self._logits - learnt + solution.confidence * (learnt - solution.penalties)
-        self.probabilities = softmax(logits, axis=1)
+        self._with_skips = softmax(logits, axis=1)
+        self.probabilities = softmax(logits[:, : len(term.senses)], axis=1)
 
     @property
     def doubted_cues(self) -> list[Cue]:
@@ -200,28 +230,24 @@ class Fit:
         """
         solution, known, learner = self._solution, self._known, self.learner
         assert solution is not None
-        weights = np.zeros((len(columns), known.n_senses, 2))
-        biases, cue_weights = (
-            self._prior.biases.copy(),
-            np.zeros((2, *solution.cue_weights.shape, 2)),
-        )
+        [outputs], k = self._prior.outputs, len(self.term.senses)
+        # What was learnt for: the listed senses and, last among the rivals, the skips.
+        learnt = np.array([*range(k), outputs.size - 1][: known.n_senses])
+        weights, biases = np.zeros((len(columns), len(learnt), 2)), self._prior.biases.copy()
         logits, constants = learner.space.fold(solution.weights, self._landmarks, columns)
-        constants += solution.biases - solution.penalties
         weights[..., LOGIT] = solution.confidence * logits
-        biases[: known.n_senses, LOGIT] += solution.confidence * constants
-        cue_weights[0, ..., LOGIT] = solution.cue_weights
-        cue_weights[1, ..., FAMILIARITY] = _CUED_FAMILIARITY * known.points_to
-        cue_weights[1] *= solution.cue_strengths[:, None, None]
+        biases[learnt, LOGIT] += solution.confidence * (
+            constants + solution.biases - solution.penalties
+        )
 
         # A sense that the prior describes is unfamiliar only where a rival wins.
-        cuts = biases[: known.n_senses, FAMILIARITY]
-        is_judged = ~known.prior.is_informed | (cuts < 0)
-        is_taught = known.is_supported.any() or (known.n_senses > 1 and len(known.cue_senses))
-        outputs = self._prior.outputs[0]
-        if is_taught and is_judged.any() and learner.likeness:
-            likeness, new_cuts = learner.likeness.fold(self.probabilities, known, columns)
+        is_new = ~known.prior.is_informed
+        is_judged = is_new | (biases[learnt, FAMILIARITY] < 0)
+        is_taught = known.is_supported.any() or (k > 1 and len(known.cue_senses))
+        if is_taught and is_judged[:k].any() and learner.likeness:
+            likeness, cuts = learner.likeness.fold(self._with_skips, known, columns)
             weights[..., FAMILIARITY] = likeness * is_judged
-            cuts[~known.prior.is_informed] = new_cuts[~known.prior.is_informed]
+            biases[learnt[is_new], FAMILIARITY] = cuts[is_new]
             if len(learner.pool) and outputs.usual_size == 1:
                 outputs = outputs._replace(usual_size=float(np.median(learner.pool.sizes)))
 
@@ -231,11 +257,19 @@ class Fit:
             columns, weights = columns[kept], weights[kept].astype(np.float16)
         words = learner.site.background.vocabulary.features[columns]
         cues = features_of([[Kind.CUE], [Kind.NEAR_CUE]], self._cues).ravel()
-        values = np.concatenate([weights, *cue_weights]).reshape(-1, 2 * known.n_senses)
-        slots = np.arange(2 * known.n_senses)
-        learnt = Weights.of(np.append(words, cues)[:, None], slots, values, Source.TEACHING)
+        values = np.concatenate([weights, *self._cue_weights(solution)])
+        slots = 2 * learnt[:, None] + [LOGIT, FAMILIARITY]
+        added = Weights.of(np.append(words, cues)[:, None, None], slots, values, Source.TEACHING)
         is_informed = known.is_supported | known.prior.is_informed | known.points_to.any(axis=0)
-        outputs = outputs._replace(is_informed=is_informed.tolist())
-        return Table(
-            [outputs], biases, Weights.join([self._prior.weights, learnt]), self._prior.directions
-        )
+        outputs = outputs._replace(is_informed=is_informed[:k].tolist())
+        all_weights = Weights.join([self._prior.weights, added])
+        return Table([outputs], biases, all_weights, self._prior.directions)
+
+    def _cue_weights(self, solution: Solution) -> Floats:
+        """The scores of each cue anywhere, and of each that is near: (2, n_cues, n_senses, 2)."""
+        known, weights = self._known, np.zeros((2, *solution.cue_weights.shape, 2))
+        cued = _CUED_FAMILIARITY * solution.cue_strengths[:, None] * known.points_to
+        weights[0, ..., LOGIT] = solution.cue_weights
+        weights[0, ..., FAMILIARITY] = cued * ~known.is_supported
+        weights[1, ..., FAMILIARITY] = cued * known.is_supported
+        return weights

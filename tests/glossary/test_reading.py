@@ -233,6 +233,7 @@ def taught(fit):
     notes += [
         labelled(f"Gave ZQ {w}.", "ZQ", "drug") for w in ("by mouth", "at night", "with food")
     ]
+    notes = [{**note, "id": f"{i}-{copy}"} for i, note in enumerate(notes) for copy in range(3)]
     return fit(
         [{"term": "ZQ", "sense": "gate", "cues": ["hinge"]}, {"term": "ZQ", "sense": "drug"}], notes
     )

@@ -1,4 +1,5 @@
 import json
+import random
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -377,3 +378,22 @@ def test_an_edited_kb_id_outlasts_the_table_that_gave_another(learner):
     assert learner.nlp("Sats 97% on room air (RA)")._.mentions[0]["kb_id"] == "C2"
     learner.undo()
     assert learner.term("RA").senses[0].kb_id == "C1"
+
+
+def test_skips_teach_that_a_sense_is_missing(clinic, base):
+    rng = random.Random(0)
+    words = ["catheter", "tricuspid", "thrombus", "dilated", "echo", "pressure"]
+    missing = [f"{' '.join(rng.sample(words, 3))} RA on day {n}." for n in range(40)]
+    learner = ActiveLearner(base, [*clinic.notes(80), *missing])
+    for _ in range(20):
+        question = learner.ask()
+        if question.text in missing:
+            learner.skip(question)
+        else:
+            learner.answer(question, clinic.sense(question))
+    assert 2 <= learner.progress()["RA"].n_skipped <= 7
+    wsd = learner.nlp.get_pipe("informed_wsd")
+    assert {mention["status"] for [mention] in wsd.disambiguate(missing)} == {"unfamiliar"}
+    assert {mention["status"] for [mention] in wsd.disambiguate(clinic.notes(20, first=80))} == {
+        "ok"
+    }

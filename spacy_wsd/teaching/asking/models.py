@@ -130,7 +130,12 @@ class Models:
         if term not in self._folded or self._folded[term][0] != version:
             pool = self.pool(term)
             learner = pool.prepare(lambda: self._learner_for(pool))
-            self._folded[term] = version, learner.fold(state.term, state.labels(pool.indices), keep)
+            self._folded[term] = (
+                version,
+                learner.fold(
+                    state.term, state.labels(pool.indices), state.skips(pool.indices), keep=keep
+                ),
+            )
         return self._folded[term][1]
 
     def fitted(self, keep: Collection[str] = ()) -> Fitted:

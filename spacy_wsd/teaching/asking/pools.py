@@ -111,7 +111,7 @@ class LivePool:
 
     def _fitted(self, state: TermState) -> Fit:
         assert self.learner is not None
-        fit = self.learner.fit(state.term, state.labels(self.indices))
+        fit = self.learner.fit(state.term, state.labels(self.indices), state.skips(self.indices))
         tops = fit.probabilities.argmax(axis=1).astype(np.uint8)
         self._predictions[state.revision] = state.term.sense_names, tops
         if len(self._predictions) > _KEPT_PREDICTIONS:

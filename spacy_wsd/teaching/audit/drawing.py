@@ -134,7 +134,9 @@ class Drawing:
             else:
                 left_out = {context.key for context in group}.difference(held_out)
                 indices = {c.key: i for i, c in enumerate(pool) if c.key not in left_out}
-                folded = learner.fold(state.term_without(left_out), state.labels(indices))
+                folded = learner.fold(
+                    state.term_without(left_out), state.labels(indices), state.skips(indices)
+                )
                 prediction = models.site.read(group).predict(folded.table, folded.term)
             tops = [state.term.sense_names[i] for i in prediction.probabilities.argmax(axis=1)]
             outputs = zip(tops, prediction.statuses(self._threshold), strict=True)

@@ -11,6 +11,7 @@ from spacy_wsd.teaching.workspace.opinions import Opinion, Opinions
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.records import NONE, Pattern, Status
 from spacy_wsd.text.terms import Cue, Sense, Term
+from spacy_wsd.training.learner import FEWEST_SKIPS
 
 #: How many events shaped a term's model, and the last of them. It names that model for good.
 Revision = tuple[int, int]
@@ -114,6 +115,10 @@ class TermState:
     def labels(self, indices: Mapping[int, int]) -> dict[int, str]:
         """The answers for some mentions, given the index of each one's key."""
         return {indices[k]: a.sense for k, a in self.answers.items() if a.sense and k in indices}
+
+    def skips(self, indices: Mapping[int, int]) -> list[int]:
+        """The same for the mentions whose sense nobody could tell."""
+        return [indices[key] for key in self.skipped if key in indices]
 
     def asked(self) -> dict[int, Context]:
         """The mentions that have been asked about or drawn for an audit, by key. It only grows."""
@@ -219,7 +224,8 @@ class TermState:
         elif opinion.sense:
             for _, pattern in opinion.highlights:
                 self.term.add_cue(Cue(opinion.sense, pattern, from_highlight=True))
-        return opinion.sense is not None or self.answers.get(key) != before
+        teaches = opinion.sense is not None or len(self.skipped) >= FEWEST_SKIPS
+        return teaches or self.answers.get(key) != before
 
     def _on_set_kb_id(self, event: Event, sense: str, kb_id: str) -> bool:
         self.recoded.add(sense := self._sense(sense))
