@@ -48,6 +48,7 @@ _AFTER_A_PERSON = re.compile(
 )
 _BEFORE_A_PERSON = re.compile(r"(?i)\b(?:mrs?|ms|miss|mx|dr|name|patient|pt|signed|by)[.:]? $")
 _SHARE_OF_A_THING = 0.2
+_LONG_WORD = 7
 
 # What one occurrence of a word shows, as bits.
 _SMALL, _BESIDE_TITLE, _LIKE_A_NAME, _NO_NAME = 1, 2, 4, 8
@@ -157,7 +158,8 @@ def may_show_long_form(long: str, short: str, patients: Iterable[str | None]) ->
         return False
     initials = iter(word[0].lower() for word in words)
     may_be_a_name = all(letter in initials for letter in short.lower() if letter.isalpha())
-    return _are_known(long, patients) or not may_be_a_name
+    is_technical = len(words) > 2 and any(map(_is_long_and_plain, words))
+    return is_technical or _are_known(long, patients) or not may_be_a_name
 
 
 def may_show_form(contexts: Sequence[Context]) -> bool:
@@ -206,6 +208,12 @@ def _are_known(text: str, patients: Iterable[str | None]) -> bool:
     """
     keys = Words([" ".join(_LETTERS.findall(text))]).keys[:-1]
     return _are_many(patients) or _holds(glossary_words()[0], keys)
+
+
+def _is_long_and_plain(word: str) -> bool:
+    """Whether the glossary writes a word in small letters, and it is too long for most names."""
+    (known, capitalised), key = glossary_words(), Words([word]).keys[:1]
+    return len(word) >= _LONG_WORD and _holds(known, key) and not _holds(capitalised, key)
 
 
 def _holds(ordered: Hashes, keys: Hashes) -> bool:

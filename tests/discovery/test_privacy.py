@@ -97,6 +97,10 @@ def test_what_may_be_a_person_is_no_term(text):
     assert terms_of(text) == []
 
 
+def test_a_technical_long_form_may_have_words_that_the_glossary_lacks():
+    assert terms_of("Has quorling vexoid syndrome (QVS).") == ["QVS"]
+
+
 def test_the_same_letters_are_a_term_for_a_thing_or_for_many_patients():
     assert terms_of("Checked the ZQ again.") == ["ZQ"]
     assert terms_of("Told ZQ so.", patients=4) == []
