@@ -9,6 +9,7 @@ import numpy as np
 from spacy_wsd.discovery.candidates import Candidate, beside_glossary
 from spacy_wsd.discovery.proposals import Grounds, Proposal, ProposedSense
 from spacy_wsd.discovery.strays import MOST_AMBIGUOUS_LETTERS, Mask, StrayFinder, is_group
+from spacy_wsd.glossary.compiled import glossary_model
 from spacy_wsd.glossary.reading import load_glossary
 from spacy_wsd.prediction.evidence import ContextSet
 from spacy_wsd.text.records import NONE
@@ -92,9 +93,13 @@ def _assign(entry: Term, chosen: Sequence[Candidate], learner: TermLearner) -> I
     """The index of each mention's sense, or one past the last if none is sure."""
     if len(chosen) < 2:
         return np.zeros(len(learner.pool), np.intp)
-    senses = [each.known or Sense(each.name, synonyms=tuple(each.synonyms)) for each in chosen]
-    cues = [Cue(s.name, cue) for s, each in zip(senses, chosen, strict=True) for cue in each.cues]
-    probabilities = learner.fit(replace(entry, senses=senses, cues=cues), {}).probabilities
+    if len(chosen) == len(entry.senses):
+        table = glossary_model().table_of(entry.name)
+        probabilities = learner.pool.predict(table, entry).probabilities
+    else:
+        senses = [each.known or Sense(each.name, synonyms=(*each.synonyms,)) for each in chosen]
+        cues = [Cue(s.name, cue) for s, c in zip(senses, chosen, strict=True) for cue in c.cues]
+        probabilities = learner.fit(replace(entry, senses=senses, cues=cues), {}).probabilities
     return np.where(probabilities.max(axis=1) >= _SURE, probabilities.argmax(axis=1), len(chosen))
 
 

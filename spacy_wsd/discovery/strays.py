@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster import hierarchy
 
+from spacy_wsd.glossary.compiled import glossary_model
 from spacy_wsd.model.loss import Floats
 from spacy_wsd.model.vectors import unit_rows
 from spacy_wsd.prediction.evidence import ContextSet
-from spacy_wsd.prediction.table import Reading, Table
+from spacy_wsd.prediction.table import Table
 from spacy_wsd.prediction.weights import LOGIT
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.terms import Term
@@ -23,7 +24,7 @@ Mask = NDArray[np.bool_]
 #: Up to this many letters stand for many things. A longer form seldom has another sense.
 MOST_AMBIGUOUS_LETTERS = 4
 
-_N_CHANCE, _REACH = 300, 1000
+_N_CHANCE, _REACH = 200, 1000
 #: A group is in this many patients' notes, has this share of the mentions, and this mean cosine.
 _FEWEST_SOURCES, _LEAST_SHARE, _LEAST_COSINE = 4, 0.15, 0.2
 #: A group fits a sense whose logit for it is this many standard deviations above chance.
@@ -43,17 +44,22 @@ class StrayFinder:
         n_open = sum(_is_open(context.spelling) for context in contexts.contexts)
         if not may_stray(entry) or n_open < max(_FEWEST_SOURCES, len(contexts) / 2):
             return nothing
-        table = self._site.prior_of(entry)
-        own, chance = (each.reading(table, entry) for each in (contexts, self._chance))
-        logits, by_chance = (_logits(table, each, len(entry.senses)) for each in (own, chance))
-        fits = (logits - np.median(by_chance, axis=0)) / (by_chance.std(axis=0) + 1e-6)
-        unfit = (
-            group
-            for group in _clusters(unit_rows(own.topics) - unit_rows(chance.topics).mean(axis=0))
-            if is_group(group, contexts) and np.median(fits[group], axis=0).max() < _LEAST_FIT
-        )
-        group = max(unfit, key=np.sum, default=nothing)
-        return group & privacy.may_show_group(list(compress(contexts.contexts, group)))
+        table = glossary_model().table_of(entry.name)
+        own, chance = (each.reading(table, entry).topics for each in (contexts, self._chance))
+        clusters = _clusters(unit_rows(own) - unit_rows(chance).mean(axis=0))
+        groups = [cluster for cluster in clusters if is_group(cluster, contexts)]
+        # What the notes add to the glossary takes longer, so it only judges the doubtful groups.
+        if groups and self._fits(groups, table, entry, contexts).min() < 2 * _LEAST_FIT:
+            fits = self._fits(groups, self._site.prior_of(entry), entry, contexts)
+            group = max(compress(groups, fits < _LEAST_FIT), key=np.sum, default=nothing)
+            return group & privacy.may_show_group(list(compress(contexts.contexts, group)))
+        return nothing
+
+    def _fits(self, groups: list[Mask], table: Table, term: Term, own: ContextSet) -> Floats:
+        """By how many standard deviations each group fits its best sense better than chance."""
+        logits, chance = (_logits(table, term, each) for each in (own, self._chance))
+        fits = (logits - np.median(chance, axis=0)) / (chance.std(axis=0) + 1e-6)
+        return np.array([np.median(fits[group], axis=0).max() for group in groups])
 
 
 def may_stray(entry: Term) -> bool:
@@ -74,8 +80,9 @@ def _random_context(note: SampledNote) -> Context:
     return Context(f"{before}XX {note.text[at : at + _REACH]}", len(before), len(before) + 2)
 
 
-def _logits(table: Table, reading: Reading, n_senses: int) -> Floats:
-    return table.scores(np.zeros(len(reading.topics), np.intp), reading)[0][:, :n_senses, LOGIT]
+def _logits(table: Table, term: Term, contexts: ContextSet) -> Floats:
+    scores = table.scores(np.zeros(len(contexts), np.intp), contexts.reading(table, term))[0]
+    return scores[:, : len(term.senses), LOGIT]
 
 
 def _clusters(vectors: Floats) -> list[Mask]:
