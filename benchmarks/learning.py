@@ -28,6 +28,7 @@ TITLES = {
     "cva": "CASI, native CVA",
 }
 CURVES = ["random", "active", "provide-1", "answers", "cue"]
+INFORMED = ["glossary", "glossary-answers", "glossary-wrong-cue", "names-wrong-cue"]
 SUPERVISED = ["every-label", "every-label-unpruned", "majority"]
 
 #: One corpus's results, by the name of the study.
@@ -42,7 +43,8 @@ def plan(name: str, corpus: Corpus, every: int, folds: range, few: range) -> dic
     names = ["names", "names-answers", "answers", "majority"]
     if name == "mtsamples":
         main = Study(["answers", "cue", *SUPERVISED], terms, folds)
-        return {"main": main, "names": Study(names, terms, folds)}
+        informed = Study(INFORMED, terms, folds)
+        return {"main": main, "names": Study(names, terms, folds), "glossary": informed}
 
     terms = named = some = terms[::every]
     if name == "msh":
@@ -60,6 +62,8 @@ def plan(name: str, corpus: Corpus, every: int, folds: range, few: range) -> dic
     if name == "msh":
         studies["all-terms"] = Study(SUPERVISED, corpus.select()[::every], folds)
         studies["skewed"] = Study(GROUPS["skewed"], terms[::8], folds)
+    else:
+        studies["glossary"] = Study(INFORMED, terms, few)
     return studies
 
 
@@ -106,9 +110,11 @@ def without_brackets(study: str, name: str) -> Callable[[Studies], float]:
     return lambda s: area(mean_curve(metrics.without_bracketed(s[study][name])))
 
 
-def ok_when_named(studies: Studies) -> str:
-    share, right = metrics.answered(metrics.pooled(studies["names"]["names"]), 0)
-    return f"{right:.3f} of {share:.0%}"
+def when_ok(study: str, name: str, *steps: int) -> Callable[[Studies], str]:
+    return lambda s: ", ".join(
+        "{1:.3f} of {0:.0%}".format(*metrics.answered(metrics.pooled(s[study][name]), step))
+        for step in steps
+    )
 
 
 ROWS: list[tuple[str, Callable[[Studies], object]]] = [
@@ -124,15 +130,20 @@ ROWS: list[tuple[str, Callable[[Studies], object]]] = [
     ("the same: accuracy at 10 answers", at("main", "answers", 10)),
     ("the same: ALC without `(X)`", without_brackets("main", "answers")),
     ("the same: calibration error at 5, 20 answers", calibration("main", "answers")),
+    ("the same: `ok` at 1, 2, 3, 5 answers", when_ok("main", "answers", 1, 2, 3, 5)),
+    ("the same, on skewed terms", when_ok("skewed", "skewed-answers", 1, 2, 3, 5)),
+    ("the same, with the glossary", when_ok("glossary", "glossary-answers", 1, 2, 3, 5)),
     ("best cue: ALC", alc("main", "cue")),
     ("the same: least lead over the paper's, from 0 to 50 answers", least_lead),
     ("the same: calibration error at 5, 20 answers", calibration("main", "cue")),
     ("cost of one wrong cue at 10, 20 answers", wrong_cue("wrong-cue")),
     ("the same, if it is its sense's only cue", wrong_cue("only-cue-wrong")),
+    ("`ok` with a wrong cue and names", when_ok("glossary", "names-wrong-cue", 0)),
+    ("the same, with the glossary", when_ok("glossary", "glossary-wrong-cue", 0)),
     ("names alone: accuracy", alc("names", "names")),
     ("the same, over all mentions", over_mentions("names", "names")),
     ("the same, without `(X)`", without_brackets("names", "names")),
-    ("the same: accuracy of `ok`, and its share", ok_when_named),
+    ("the same: accuracy of `ok`, and its share", when_ok("names", "names", 0)),
     ("names and answers: ALC", alc("names", "names-answers")),
     ("the same: accuracy at 10 answers", at("names", "names-answers", 10)),
     ("every label: accuracy", alc("main", "every-label")),
