@@ -33,6 +33,8 @@ from spacy_wsd.text.words import Words
 #: The rival that stands for every sense that nobody has listed.
 UNKNOWN = Sense("")
 
+#: Every part is scaled by this, which calibrates the probabilities.
+_CONFIDENCE = 0.85
 _WORDS, _TOPIC = 28.0, 16.0
 #: What each `use` adds. The first is for a sense that has none.
 _USES = 1.0, -0.1, 1.0, 1.6
@@ -49,7 +51,9 @@ _UNKNOWN_LOGIT, _UNLISTED = -2.0, 1.0
 _OTHER_CASE = 4.0
 #: Where letter case tells nothing, an ordinary word gains this much. With no description of its
 #: own it has the second logit there, and the third elsewhere.
-_ORDINARY, _BARE_ORDINARY = 2.0, (3.0, -30.0)
+_ORDINARY, _BARE_ORDINARY = 2.0, (3.5, -30.0)
+#: One that the user lists gains this many times as much in capitals, where labels seldom show it.
+_IF_LISTED = 1.75
 #: The first of the vectors' dimensions is what all senses share. A profile has about this of it.
 _USUAL_FIRST = 0.55
 
@@ -130,7 +134,7 @@ class Prior:
         trusts = np.array([each.trust for each in profiled])
         directions = np.zeros((len(biases), self.stems.n_own_dims), np.float16)
         topics = _TOPIC * trusts[:, None] * self._topics(profiles, len(profiled))
-        directions[[each.output for each in profiled]] = topics
+        directions[[each.output for each in profiled]] = _CONFIDENCE * topics
         by_place = _NEIGHBOURS[kinds_of(neighbours.features) - Kind.PLACED_STEM]
         parts = [
             _weights(profiled, profiles, _WORDS * trusts[profiles.mentions]),
@@ -187,7 +191,7 @@ def _weights(senses: Sequence[_Scored], entries: Entries, scales: ArrayLike) -> 
     """The weights of some senses' features, at half precision."""
     places = np.array([each.place for each in senses], np.intp).reshape(-1, 3)
     terms, slots, sources = places[entries.mentions].T
-    values = np.multiply(entries.values, scales).astype(np.float16)
+    values = (_CONFIDENCE * np.multiply(entries.values, scales)).astype(np.float16)
     return Weights.of(entries.features, slots, values, sources, terms)
 
 
@@ -220,6 +224,8 @@ def _constants(senses: Sequence[Sense], n_listed: int, is_ordinary: bool) -> Ite
             if i >= n_listed and not sense.is_described:
                 always, gain = _BARE_ORDINARY[1], _BARE_ORDINARY[0] - _BARE_ORDINARY[1]
             by_spelling[Spelling.SHOUTED] = by_spelling[Spelling.UNCASED] = gain
+            if i < n_listed and not sense.is_described:
+                by_spelling[Spelling.SHOUTED] *= _IF_LISTED
             by_spelling[Spelling.DOTTED] = -2 * _OTHER_CASE * sense.is_described
         constants: _Constants = [(Kind.ALWAYS, 0, always)]
         constants += [(Kind.SPELLING, *each) for each in by_spelling.items()]

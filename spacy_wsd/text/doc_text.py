@@ -6,8 +6,7 @@ import numpy as np
 from spacy.attrs import ORTH, SPACY
 from spacy.tokens import Doc
 
-_N_SLOTS = 1 << 20
-_MIXERS = np.array([1, 0x9E3779B97F4A7C15], np.uint64)
+_N_SLOTS = 1 << 19
 
 
 class TextCache:
@@ -26,7 +25,7 @@ class TextCache:
 
     def __call__(self, doc: Doc) -> str:
         tokens = np.asarray(doc.to_array([ORTH, SPACY]), np.uint64)
-        keys = tokens @ _MIXERS
+        keys = tokens[:, 0] + tokens[:, 1]
         slots = keys.view(np.int64) & (_N_SLOTS - 1)
         with self._lock:
             texts = self._texts.take(slots).tolist()

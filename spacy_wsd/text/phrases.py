@@ -16,7 +16,7 @@ class HashIndex:
     """The place of each of some distinct unsigned integers in their array."""
 
     def __init__(self, keys: NDArray[np.unsignedinteger]) -> None:
-        # Mixing spreads the keys evenly, so most are alone in a bucket and need no binary search.
+        # Mixing spreads the keys evenly, so few are third in a bucket and need a binary search.
         mixed = keys * _MIXER
         order = mixed.argsort()
         self._sorted = np.append(mixed[order], ~np.uint64(0))
@@ -30,10 +30,11 @@ class HashIndex:
         """The index of each key, or -1 if it is not here."""
         mixed = keys * _MIXER
         at = self._firsts.take((mixed >> self._shift).view(np.intp)).astype(np.intp)
+        at += self._sorted.take(at) < mixed
         there = self._sorted.take(at)
-        behind = (there < mixed).nonzero()[0]
-        at[behind] = further = self._sorted.searchsorted(mixed.take(behind))
-        there[behind] = self._sorted.take(further)
+        if len(behind := (there < mixed).nonzero()[0]):
+            at[behind] = further = self._sorted.searchsorted(mixed.take(behind))
+            there[behind] = self._sorted.take(further)
         return np.where(there == mixed, self._places.take(at), _NOWHERE)
 
 

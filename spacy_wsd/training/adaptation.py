@@ -25,7 +25,7 @@ from spacy_wsd.text.terms import Sense
 from spacy_wsd.text.words import Words
 from spacy_wsd.training.background import Background
 
-_TOPIC, _AROUND = 4.0, 6.0
+_TOPIC, _AROUND = 3.2, 4.8
 #: What the words around a name count for in a sense's topic, beside its profile.
 _AROUND_IN_TOPIC = 0.7
 #: They count half once the name has been seen this often, and this many of them are kept.
