@@ -8,6 +8,7 @@ from pathlib import Path
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.files import StrPath
+from spacy_wsd.text.names import closest_sense, is_same_name
 from spacy_wsd.text.records import NONE, SenseRow
 from spacy_wsd.text.terms import DESCRIPTIONS, Lexicon, Sense, Term, term_key
 
@@ -54,7 +55,27 @@ def read_sense_sources(sources: Iterable[StrPath], terms: str | None = None) -> 
     files = [source for source in sources if str(source) != GLOSSARY]
     wanted = [term for term in (terms or "").split(",") if term.strip()]
     rows = read_glossary(wanted or None) if wanted or len(files) < len(sources) else []
-    return rows + [row for file in files for row in read_senses(file)]
+    own = [row for file in files for row in read_senses(file)]
+    return _renamed(rows, own) + own
+
+
+def _renamed(rows: list[SenseRow], own: list[SenseRow]) -> list[SenseRow]:
+    """The glossary's rows, under the user's names for their senses, so none is there twice."""
+    names, known = defaultdict(list), defaultdict(list)
+    for row in own:
+        names[term_key(row["term"])].append(row["sense"])
+    for row in rows:
+        known[term_key(row["term"])].append(row)
+    for key in names.keys() & known.keys():
+        senses = [[row["sense"], *row["synonyms"]] for row in known[key]]
+        listed = {name.casefold() for name in names[key]}
+        for name in names[key]:
+            if (i := closest_sense([name], senses)) >= 0:
+                row = known[key][i]
+                is_same = any(is_same_name(name, other) for other in senses[i])
+                if is_same and row["sense"].casefold() not in listed:
+                    row["sense"], row["synonyms"] = name, senses[i]
+    return rows
 
 
 @cache

@@ -5,7 +5,8 @@ which stand around the sense's name where it is spelt out. With `around` a vecto
 
     logit += trust * (_AROUND * around . context + _TOPIC * topic(both) . topic(context))
 
-where `both` adds it to the profile, and `topic` is in the notes' own word vectors.
+where `both` adds it to the profile, and `topic` is in the notes' own word vectors. The term's
+mentions then tell how common each sense is here, which takes the place of most of its `use`.
 """
 
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
+from scipy.special import softmax
 
 from spacy_wsd.model.loss import Floats
 from spacy_wsd.model.vectors import unit_rows
@@ -32,12 +34,28 @@ _AROUND_IN_TOPIC = 0.7
 _HALF_PLACES, _MOST_AROUND = 5, 100
 _DIMS = 96
 _LEAST_TRUST = 0.1
+#: How far the site's shares of the senses count, and for how many mentions `use` stands in them.
+_COMMONNESS, _USE_MENTIONS = 0.8, 5
 
 
 def can_adapt(background: Background, stems: Stems) -> bool:
     """Whether there are enough notes, and a prior with stems to adapt."""
     has_vectors = background.neighbours.shape[1] > 0 and stems.n_own_dims > 0
     return has_vectors and background.trust >= _LEAST_TRUST
+
+
+def with_commonness(prior: Table, probabilities: Floats) -> Table:
+    """The table of one term, moved from the shares that it expects towards those that it finds.
+
+    probabilities (n_mentions, n_senses): What it makes of a sample of the term's mentions.
+    """
+    (n, k), weights, always = probabilities.shape, prior.weights, features_of(Kind.ALWAYS)
+    constants = np.bincount(weights.slots // 2, weights.values * (weights.features == always), k)
+    expected = softmax(constants[:k])
+    found = (probabilities.sum(axis=0) + _USE_MENTIONS * expected) / (n + _USE_MENTIONS)
+    values = (_COMMONNESS * np.log(found / expected)).astype(np.float16)
+    added = Weights.of(always, 2 * np.arange(k) + LOGIT, values, Source.NOTES)
+    return replace(prior, weights=Weights.join([weights, added]))
 
 
 class Adaptation:

@@ -118,8 +118,10 @@ class TermLearner:
         term = replace(term, cues=[cue for cue in term.cues if cue not in withheld])
         fitted = self.site.prior.fitted_term(term)
         is_untaught = not labels and not skipped and not self.site.new_cues(term)
-        if is_untaught and all((prior := self.site.prior_of(term)).outputs[0].is_informed):
-            return FoldedTerm(fitted, prior, withheld, [])  # the pool need not even be read
+        if is_untaught:
+            prior = self.site.prior_of(term, self.pool.contexts)
+            if all(prior.outputs[0].is_informed):
+                return FoldedTerm(fitted, prior, withheld, [])  # there is nothing to fit
         fit = self.fit(term, labels, skipped, is_final=True)
         return FoldedTerm(fitted, fit.fold(), withheld, fit.doubted_cues)
 
@@ -137,7 +139,7 @@ class TermLearner:
 
     def _prior_of(self, term: Term) -> tuple[Table, Offsets]:
         if self._prior is None or self._prior[0] != self.site.known_part(term):
-            known, table = self.site.known_part(term), self.site.prior_of(term)
+            known, table = self.site.known_part(term), self.site.prior_of(term, self.pool.contexts)
             n, k = len(self.pool), len(term.senses)
             logits = np.tile(table.biases[:, LOGIT], (n, 1))
             if len(table.weights) and n:

@@ -13,9 +13,12 @@ from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.extractors import EXTRACTORS, Extractor
 from spacy_wsd.text.private import PrivatePipeline
 from spacy_wsd.text.terms import Cue, Lexicon, Term
-from spacy_wsd.training.adaptation import Adaptation, can_adapt
+from spacy_wsd.training.adaptation import Adaptation, can_adapt, with_commonness
 from spacy_wsd.training.background import Background
 from spacy_wsd.training.resuming import carried_cues, carried_stems, carry
+
+#: How common a term's senses are is judged on this many mentions.
+_MOST_COUNTED = 300
 
 
 @dataclass(frozen=True)
@@ -47,11 +50,17 @@ class Site:
         """Get ready to fit or predict some contexts of one term."""
         return ContextSet(contexts, self.extractor, self.pipeline)
 
-    def prior_of(self, term: Term) -> Table:
-        """What is believed of a term before its answers: its rows, the notes, an earlier model."""
+    def prior_of(self, term: Term, pool: Sequence[Context] = ()) -> Table:
+        """What is believed of a term before its answers: its rows, the notes, an earlier model.
+
+        pool: Its mentions in the notes, in the order of their keys, so that any part is a sample.
+        """
         table = self.prior.table([term]) if self.method.uses_prior else Table.blank(term)
         if self._adaptation and len(table.weights):
             table = self._adaptation.adapt(table, self.prior.outputs(term)[1])
+            if pool and len(term.senses) > 1 and all(table.outputs[0].is_informed):
+                counted = self.read(pool[:_MOST_COUNTED]).predict(table, term)
+                table = with_commonness(table, counted.probabilities)
         if self.earlier and term.name in self.earlier.lexicon:
             table = carry(self.earlier, term, table, with_notes=not self._adaptation)
         return table

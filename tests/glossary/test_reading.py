@@ -289,3 +289,28 @@ def test_real_notes_adapt_the_prior_and_resuming_keeps_that(fit, corpora):
     )
     wsd.fit([], resume=True)
     assert nlp(text)._.mentions[0]["scores"] == pytest.approx(before["scores"], rel=1e-3)
+
+
+def test_a_sense_that_the_glossary_has_too_takes_the_users_name(spacy_wsd_command, tmp_path):
+    (tmp_path / "own.csv").write_text("term,sense,kb_id\nRA,right atrial,A1\nRA,rose allergy,\n")
+    (tmp_path / "notes.txt").write_text("Sats 97% on RA.")
+    options = "--terms", "RA", "--senses", tmp_path / "own.csv", "-o", tmp_path / "model"
+    spacy_wsd_command("train", tmp_path / "notes.txt", *options)
+    [mention] = spacy.load(tmp_path / "model")("The echocardiogram shows a dilated RA.")._.mentions
+    assert (mention["sense"], mention["kb_id"]) == ("right atrial", "A1")
+    assert {"room air", "rose allergy"} < set(mention["scores"])
+    assert "right atrium" not in mention["scores"]
+
+
+def test_notes_tell_which_sense_is_common_at_the_site(fit):
+    rng = random.Random(0)
+    words = [word for row in read_glossary()[:3000] for word in row["words"] if word.islower()]
+    filler = [" ".join(rng.sample(words, 200)) for _ in range(400)]
+
+    def share_of_palsy(text):
+        notes = [*filler, *(f"{text} Visit {i}." for i in range(40))]
+        [mention] = fit(read_glossary(["CP"]), notes)("Known CP.")._.mentions
+        return mention["scores"]["cerebral palsy"]
+
+    at_a_childrens_clinic = share_of_palsy("Child with spastic quadriplegic CP, in a wheelchair.")
+    assert at_a_childrens_clinic > 3 * share_of_palsy("Substernal CP radiating to the left arm.")
