@@ -78,7 +78,7 @@ class LongFormCounter:
             # Capitals may be those of a heading, or of the start of a sentence.
             name = min(tally.longs, key=lambda n: (not n[0].islower(), -tally.longs[n], n))
             may_show = privacy.may_show_long_form(name, key, tally.patients.values())
-            if may_show and background.is_shareable(name):
+            if privacy.is_eponym(name) or (may_show and background.is_shareable(name)):
                 candidates[key].append(Candidate(name, defined=tally.shorts.copy()))
         return dict(candidates)
 

@@ -47,6 +47,7 @@ _AFTER_A_PERSON = re.compile(
     r"|attends|complains|is an? \d|\d+ ?(?:y\.?/?o|year|[MF]\b))"
 )
 _BEFORE_A_PERSON = re.compile(r"(?i)\b(?:mrs?|ms|miss|mx|dr|name|patient|pt|signed|by)[.:]? $")
+_EPONYM = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+){0,2} (?:[a-z]+ )?(?:syndrome|disease|virus)")
 _SHARE_OF_A_THING = 0.2
 _LONG_WORD = 7
 
@@ -160,6 +161,11 @@ def may_show_long_form(long: str, short: str, patients: Iterable[str | None]) ->
     may_be_a_name = all(letter in initials for letter in short.lower() if letter.isalpha())
     is_technical = len(words) > 2 and any(map(_is_long_and_plain, words))
     return is_technical or _are_known(long, patients) or not may_be_a_name
+
+
+def is_eponym(long: str) -> bool:
+    """Whether a defined long form is named after its discoverer or a place, and so no patient."""
+    return bool(_EPONYM.fullmatch(long))
 
 
 def may_show_form(contexts: Sequence[Context]) -> bool:

@@ -105,3 +105,8 @@ def test_the_same_letters_are_a_term_for_a_thing_or_for_many_patients():
     assert terms_of("Checked the ZQ again.") == ["ZQ"]
     assert terms_of("Told ZQ so.", patients=4) == []
     assert terms_of("Told ZQ so.", patients=5) == ["ZQ"]
+
+
+def test_an_eponym_is_a_sense_and_a_name_is_not():
+    assert terms_of("Has Quorl-Vexley syndrome (QVS).") == ["QVS"]
+    assert terms_of("Seen with Quorl Vexley Smith (QVS).") == []
