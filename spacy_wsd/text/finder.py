@@ -27,7 +27,8 @@ _JOINED = re.compile(rf"(\d*)({_LETTER}\w*?{_LETTER}|{_LETTER})(\d*)")
 _LONGEST_DOTTED = 6  # from the piece before a dot to the end of the one after it
 _DOT, _THE = Words([".", "the"]).hashes[::2]
 
-# What follows letters that are part of a code, an address on the internet, or one in the post.
+# What follows letters that are part of a code, an address on the internet, or one in the post;
+# or that are the ending of `tablet(s)` or `DIAGNOSIS (ES)`.
 _OF_A_CODE = re.compile(
     r"(?P<number>(?<!\d)-\d+(?![\d%/]|[.,-]\d))|-\d+-\d+\b(?!%)"
     r"|[\w.-]{0,60}@[\w-]+\.[a-z]|[\w-]{0,60}\.(?:com|org|net|gov|edu|nhs)\b"
@@ -35,6 +36,7 @@ _OF_A_CODE = re.compile(
     r"|RI|S[CD]|T[NX]|UT|V[AT]|W[AIVY])),? +\d{5}\b(?! ?(?:[Uu]nits|IU|U\b|/))"
     r"|(?<=\d)[/.]\d"
     r"|(?<=[a-z,] (?:SA|WA|NT)) [056]\d{3}\b"
+    r"|\)(?i:(?<=[a-z]\(s\))|(?<=[a-z]\(es\))|(?<=gnosis \(es\)))"
 )
 # A letter that is part of a word: `T-cell`, `O'Brien`, and the initial of `E. coli`.
 _OF_A_WORD = re.compile(rf"[-'’]{_LETTER}{{2}}|\. ?[a-z]{{3}}")

@@ -46,6 +46,8 @@ def test_a_sentence_of_shorthand(bare):
         "PLAN: HOME AS SOON AS IT IS SAFE OR IF ASKED",
         "Jackson, MS 39201",
         "stage IV",
+        "Take the tablet(s) each morning. CODE(S): none.",
+        "PREOPERATIVE DIAGNOSIS (ES): Esophageal foreign body, upper endoscopy. Abscess(es).",
         "A loss of mass. All the T-shirts were O'Brien's.",
         "Write to ra@clinic.org or see www.ms.com.",
     ],
@@ -58,6 +60,7 @@ def test_ordinary_words_numerals_and_addresses_get_no_sense(bare, text):
     ("text", "expected"),
     [
         ("IV fluids", {"IV": "intravenous"}),
+        ("Endoscopic sphincterotomy (ES)", {"ES": "endoscopic sphincterotomy"}),
         ("CA-125 is 30", {"CA-125": "cancer antigen 125"}),
         ("G3P2", {"G3P2": "gravida 3, para 2"}),
         ("q.4-6h. p.r.n.", {"q.4-6h.": "every 4-6 hours", "p.r.n.": "as needed"}),
