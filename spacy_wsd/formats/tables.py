@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.files import StrPath, logger
+from spacy_wsd.formats.inventories import as_share
 from spacy_wsd.formats.lists import read_list
 from spacy_wsd.formats.output import check_format, write_jsonl, write_table
 from spacy_wsd.formats.reader import read_table
@@ -88,7 +89,7 @@ def as_sense_row(row: Any, where: str) -> SenseRow:
         if (flag := as_flag(row.get(field), field, where)) is not None:
             sense[field] = flag
     # Tables have long had a `use` of their own, such as "yes", which is not ours to refuse.
-    if (use := str(row.get("use")).strip().removesuffix(".0")) in ("1", "2", "3"):
+    if (use := as_share(row.get("use"))) and use in (1, 2, 3):
         sense["use"] = int(use)
     return cast(SenseRow, sense)
 

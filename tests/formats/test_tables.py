@@ -140,3 +140,11 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         assert target.read_text() == "old"
     assert [path.read_text() for path in tmp_path.iterdir()] == ["new"]
     assert target.stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize(
+    ("cell", "use"), [("3", 3), ("2.00", 2), ("1,0", 1), ("3E+00", 3), ("yes", None), ("7", None)]
+)
+def test_use_is_read_in_any_format_of_numbers(tmp_path, cell, use):
+    (path := tmp_path / "senses.csv").write_text(f"term;sense;use\nRA;room air;{cell}\n")
+    assert read_senses(path)[0].get("use") == use
