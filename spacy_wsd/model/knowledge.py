@@ -50,7 +50,7 @@ class Names(NamedTuple):
         return Names(scores, np.append(self.is_known, False), self.trust)
 
 
-class Offsets(NamedTuple):
+class PriorLogits(NamedTuple):
     """What the prior says about a pool.
 
     logits (n_mentions, n_senses)
@@ -62,10 +62,10 @@ class Offsets(NamedTuple):
     rivals: Floats
     is_informed: NDArray[np.bool_]
 
-    def widened(self) -> "Offsets":
+    def widened(self) -> "PriorLogits":
         """With one more sense, of which the prior says nothing."""
         logits = np.pad(self.logits, ((0, 0), (0, 1)))
-        return Offsets(logits, self.rivals, np.append(self.is_informed, False))
+        return PriorLogits(logits, self.rivals, np.append(self.is_informed, False))
 
 
 @dataclass
@@ -84,7 +84,7 @@ class Knowledge:
     cue_senses: Indices
     defines: Indices
     names: Names | None
-    prior: Offsets
+    prior: PriorLogits
 
     @property
     def n_senses(self) -> int:

@@ -10,7 +10,7 @@ from scipy.special import logsumexp, softmax
 
 from spacy_wsd.glossary.prior import UNKNOWN
 from spacy_wsd.model.familiarity import Likeness
-from spacy_wsd.model.knowledge import Knowledge, Names, Offsets, Solution
+from spacy_wsd.model.knowledge import Knowledge, Names, PriorLogits, Solution
 from spacy_wsd.model.loss import Floats
 from spacy_wsd.model.selection import Motive
 from spacy_wsd.model.space import Space
@@ -59,7 +59,7 @@ class TermLearner:
         self.site = site
         self.method = site.method
         self.pool = site.read(contexts)
-        self._prior: tuple[Term, Table, Offsets] | None = None
+        self._prior: tuple[Term, Table, PriorLogits] | None = None
         self._names: tuple[list[str], Names | None] = [], None
 
     def fit(
@@ -137,7 +137,7 @@ class TermLearner:
     def likeness(self) -> Likeness | None:
         return self.method.likeness(self.pool.rows, self.site.background.words)
 
-    def _prior_of(self, term: Term) -> tuple[Table, Offsets]:
+    def _prior_of(self, term: Term) -> tuple[Table, PriorLogits]:
         if self._prior is None or self._prior[0] != self.site.known_part(term):
             known, table = self.site.known_part(term), self.site.prior_of(term, self.pool.contexts)
             n, k = len(self.pool), len(term.senses)
@@ -147,7 +147,7 @@ class TermLearner:
                 logits += table.scores(np.zeros(n, np.intp), reading)[0][..., LOGIT]
             rivals = logsumexp(logits[:, k:], axis=1) if logits[:, k:].size else np.full(n, -np.inf)
             is_informed = np.array(table.outputs[0].is_informed, bool)
-            self._prior = known, table, Offsets(logits[:, :k], rivals, is_informed)
+            self._prior = known, table, PriorLogits(logits[:, :k], rivals, is_informed)
         return self._prior[1:]
 
     def _names_of(self, term: Term) -> Names | None:

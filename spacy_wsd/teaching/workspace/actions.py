@@ -11,7 +11,7 @@ from typing import Any
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.tables import as_cue_row, as_sense_row
 from spacy_wsd.teaching.questions import OTHER, Question
-from spacy_wsd.teaching.workspace.events import Event, Kind
+from spacy_wsd.teaching.workspace.events import Event, EventKind
 from spacy_wsd.teaching.workspace.highlights import Highlights, checked_highlights
 from spacy_wsd.teaching.workspace.log import AUDITS_ONLY, Log, RequestId, Writer
 from spacy_wsd.teaching.workspace.opinions import Opinion
@@ -38,7 +38,7 @@ class Action:
 
     number: int
     term: str
-    kind: Kind
+    kind: EventKind
     who: str
     at: datetime
     sense: str | None

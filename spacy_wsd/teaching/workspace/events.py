@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from spacy_wsd.errors import InputError
 
-Kind = Literal[
+EventKind = Literal[
     "listing",  # term: a Term whose senses, cues and variants are added
     "notes",  # n_mentions, and the prior's doubt: the pool and the word vectors were replaced
     "answer",  # context, sense, highlights, patterns, seen
@@ -42,7 +42,7 @@ class Event:
     """One entry of the log, which only grows.
 
     number: Its place in the log, from 1.
-    data: Its details, as listed beside `Kind`. A mention's context is kept whole, so that an
+    data: Its details, as listed beside `EventKind`. A mention's context is kept whole, so that an
         answer outlives the pool that it came from. An answer without `seen`, as in format 1,
         replaces every earlier one.
     at: Seconds since the epoch.
@@ -52,7 +52,7 @@ class Event:
 
     number: int
     term: str
-    kind: Kind
+    kind: EventKind
     data: dict[str, Any]
     who: str
     at: float

@@ -15,7 +15,7 @@ from pydantic import Field, TypeAdapter
 from spacy_wsd.errors import InputError
 from spacy_wsd.formats.atomic import atomic_path
 from spacy_wsd.teaching.questions import context_from_dict, context_to_dict
-from spacy_wsd.teaching.workspace.events import DamageError, Event, Kind
+from spacy_wsd.teaching.workspace.events import DamageError, Event, EventKind
 from spacy_wsd.teaching.workspace.store import FitSummary
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.terms import Term
@@ -28,7 +28,7 @@ FORMAT_VERSION = 2
 _APPLICATION_ID = b"sWSD"
 _PIECE_SIZE = 1 << 22
 _PATIENCE = 120  # seconds to wait for another process's write
-_HEAD = TypeAdapter(tuple[str, Kind, str, Annotated[float, Field(ge=0, lt=1e10)]])
+_HEAD = TypeAdapter(tuple[str, EventKind, str, Annotated[float, Field(ge=0, lt=1e10)]])
 _SUMMARY = TypeAdapter(FitSummary)
 _FOREIGN = (
     "{} is not a workspace, or its index is damaged. Give a file that `teach` made, restore it "

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any
 
 from spacy_wsd.errors import InputError
-from spacy_wsd.teaching.workspace.events import DamageError, Event, Kind
+from spacy_wsd.teaching.workspace.events import DamageError, Event, EventKind
 from spacy_wsd.teaching.workspace.state import TermState
 from spacy_wsd.teaching.workspace.store import WorkspaceStore
 from spacy_wsd.text.terms import Lexicon
@@ -50,7 +50,7 @@ class Writer:
         self.earlier = None if self._id is None else log.by_id.get(self._id)
         self._first_number, self._is_given = len(log.events) + 1, is_given
 
-    def add(self, name: str, kind: Kind, /, **data: Any) -> None:
+    def add(self, name: str, kind: EventKind, /, **data: Any) -> None:
         """Add an event of the term that has this name."""
         number = self._first_number + len(self.events)
         id = None if self.events else self._id
