@@ -84,6 +84,12 @@ def _resemblance(name: str, other: str) -> float:
     marks, other_marks = ({w for w in _words(each) if len(w) == 1} for each in (name, other))
     if marks - other_marks and other_marks - marks:
         return 0.0
+    # Nor is `heart failure (left)` `heart failure (right)`.
+    remarks, other_remarks = (set(word_keys(" ".join(_REMARK.findall(n)))) for n in (name, other))
+    if remarks - set(word_keys(other)) and other_remarks - set(word_keys(name)):
+        return 0.0
+    if name_key(_REMARK.sub(" ", name)) == name_key(_REMARK.sub(" ", other)) != "":
+        return _SAME_WORDS
     few, many = sorted(map(main_words, (name, other)), key=len)
     if few and all(any(_share_root(word, each) for each in many) for word in few):
         if all(any(_share_root(word, each) for each in few) for word in many):
@@ -99,8 +105,12 @@ def _resemblance(name: str, other: str) -> float:
 
 
 def main_words(name: str) -> list[str]:
-    """The keys of a name's words, less links, a remark in brackets and a final `:ABBR`."""
-    name = _REMARK.sub(" ", name) if _WORD.search(_REMARK.sub("", name)) else name
+    """The keys of a name's words, less links, a remark in brackets and a final `:ABBR`.
+
+    The remark stays after a lone word, where it tells the meaning: `T2 (thoracic vertebra 2)`.
+    """
+    bare = _REMARK.sub(" ", name)
+    name = bare if len(_words(bare)) > 1 or "(" not in name else name
     return [_ORDINALS.get(word) or _word_key(word) for word in _words(name) if word not in LINKS]
 
 
