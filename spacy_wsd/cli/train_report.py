@@ -20,7 +20,8 @@ def print_report(report: Report, *, in_full: bool) -> None:
         terms = report.terms
         if len(terms) > _MOST_LINES:
             typer.echo(f"The {_MOST_LINES} terms with the most mentions that get no sense:\n")
-            terms = sorted(terms, key=lambda t: (t.answered - 1) * t.n_mentions)[:_MOST_LINES]
+            terms = sorted(terms, key=lambda t: ((t.answered - 1) * t.n_mentions, -t.n_mentions))
+            del terms[_MOST_LINES:]
         typer.echo(f"{_table(terms)}\n\nFor every term, spelling, sense and cue: --full-report")
         _by_term(report, "These senses may be missing from your table:", _rivals)
     _by_term(

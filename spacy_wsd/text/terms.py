@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from spacy_wsd.errors import InputError
+from spacy_wsd.text.names import name_key
 from spacy_wsd.text.records import NONE, CueRow, Pattern, SenseRow
 
 #: The most senses that a term may have.
@@ -116,14 +117,19 @@ class Term:
         return any(phrase.casefold() == spelling.casefold() for spelling in self.spellings)
 
     def find_sense(self, label: str) -> Sense | None:
-        """The sense that has this name or `kb_id`. Letter case counts only to break a tie."""
+        """The sense that has this name or `kb_id`. Letter case counts only to break a tie.
+
+        The glossary's senses, which the user has not named, are known by their synonyms too.
+        """
         label = tidy(label)
         for fold in (str, str.casefold, _as_words):
             for key in ("name", "kb_id"):
                 found = [s for s in self.senses if fold(getattr(s, key)) == fold(label)]
                 if label and len(found) == 1:
                     return found[0]
-        return None
+        key = self.match_forms and name_key(label)
+        found = [s for s in self.senses if key and key in map(name_key, s.names)]
+        return found[0] if len(found) == 1 else None
 
     def sense_of(self, label: str, where: str) -> Sense:
         """The sense that a label means. `NONE` needs no listing, and is added on first use."""

@@ -189,6 +189,11 @@ class Fit:
         self.probabilities = softmax(logits[:, : len(term.senses)], axis=1)
 
     @property
+    def leanings(self) -> Floats:
+        """Like `probabilities`, but not held back while there are few answers."""
+        return softmax(self._logits[:, : len(self.term.senses)], axis=1)
+
+    @property
     def doubted_cues(self) -> list[Cue]:
         """The cues that the other evidence has overruled."""
         strengths = self._solution.cue_strengths if self._solution else ()

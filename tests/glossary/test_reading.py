@@ -6,7 +6,7 @@ import random
 import pytest
 import spacy
 
-from spacy_wsd import ActiveLearner, InputError, read_glossary, read_notes, save
+from spacy_wsd import ActiveLearner, InputError, evaluate, read_glossary, read_notes, save
 
 RA = {"RA": ["room air", "rheumatoid arthritis"]}
 
@@ -317,3 +317,9 @@ def test_notes_tell_which_sense_is_common_at_the_site(fit):
 
     at_a_childrens_clinic = share_of_palsy("Child with spastic quadriplegic CP, in a wheelchair.")
     assert at_a_childrens_clinic > 3 * share_of_palsy("Substernal CP radiating to the left arm.")
+
+
+def test_a_label_may_spell_a_sense_of_the_glossary_otherwise(bare):
+    notes = [labelled("Resting tremor from PD, on levodopa.", "PD", "Parkinson disease")]
+    scores = evaluate(bare.get_pipe("informed_wsd"), notes)
+    assert (scores["wsd_unknown_labels"], scores["wsd_acc"]) == (0, 1)

@@ -152,7 +152,7 @@ def _candidates(pool: LivePool, state: TermState) -> Iterator[Cue]:
     term, fit = state.term, pool.fit(state)
     if len(term.senses) < 2 or not pool.contexts:
         return iter(())
-    probabilities = fit.probabilities.copy()
+    probabilities = fit.leanings
     for index, sense in state.labels(pool.indices).items():
         probabilities[index] = [name == sense for name in term.sense_names]
     distinct = list(pool.distinct(range(len(pool.contexts))))
