@@ -20,6 +20,13 @@ def glossary_model() -> FoldedModel:
     return load_model(header, (COMPILED / WEIGHTS).read_bytes(), frozenset(STOP_WORDS))
 
 
+@cache
+def glossary_labels() -> frozenset[str]:
+    """The names of its senses. spaCy asks for them even on its way to loading another model."""
+    terms = json.loads((COMPILED / LEXICON).read_bytes())["fitted_terms"]
+    return frozenset(sense["name"] for term in terms for sense in term["senses"])
+
+
 def glossary_digest() -> str:
     """A hash of the glossary's rows. The compiled model holds that of the rows it was made from."""
     texts = (path.read_text("utf-8") for path in sorted(FOLDER.glob("*.psv")))

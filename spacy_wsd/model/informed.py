@@ -69,7 +69,7 @@ class Informed:
     self_sharpness: float = 4.0
 
     #: With only answers to go by, what was learnt is scaled by these after 0, 1, 2, … of them.
-    caution: tuple[float, ...] = (1 / 3, 0.2, 0.12, 0.3, 0.7)
+    caution: tuple[float, ...] = (1 / 3, 0.2, 0.12, 0.22, 0.7)
 
     #: For this many answers, a thin-margin mention is asked only if it is also typical.
     typical_answers: int = 10

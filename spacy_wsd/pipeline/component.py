@@ -15,7 +15,7 @@ from spacy.training import Example
 from spacy_wsd.errors import InputError, NotFittedError
 from spacy_wsd.formats.lexicon import with_rows
 from spacy_wsd.formats.records import as_records
-from spacy_wsd.glossary.compiled import glossary_model
+from spacy_wsd.glossary.compiled import glossary_labels, glossary_model
 from spacy_wsd.model.methods import get_method
 from spacy_wsd.pipeline.annotations import mention_of, register_extensions, set_annotations
 from spacy_wsd.pipeline.host import Host, needed_attributes
@@ -90,8 +90,9 @@ class InformedWSD(Pipe):
     @property
     def labels(self) -> tuple[str, ...]:
         """The names of all senses."""
-        model = self.model or self._default_model()
-        terms = chain(self.lexicon, model.lexicon if model else ())
+        if self.glossary and not self.model and not len(self.lexicon):
+            return tuple(sorted(glossary_labels()))
+        terms = chain(self.lexicon, self.model.lexicon if self.model else ())
         return tuple(sorted({name for term in terms for name in term.sense_names}))
 
     def add_senses(self, rows: Iterable[Mapping[str, Any]]) -> None:

@@ -69,9 +69,9 @@ def _of_format_2(header: Any, lexicon: Lexicon, arrays: Any) -> tuple[Any, Table
     ]
     if any(len(each.senses) != len(each.is_informed) for each in outputs):
         raise ValueError("a sense was added or removed")
-    terms = np.arange(len(outputs), dtype=np.uint64).repeat(arrays["terms"])
-    keys = terms << FEATURE_BITS | arrays["features"].take(arrays["steps"].cumsum())
-    bounds = np.append(0, arrays["sizes"].cumsum()).astype(np.int32)
+    keys = arrays["features"].take(arrays.pop("steps").cumsum())
+    keys |= (np.arange(len(outputs), dtype=np.uint64) << FEATURE_BITS).repeat(arrays["terms"])
+    bounds = np.append(np.int32(0), arrays["sizes"].cumsum(dtype=np.int32))
     weights = Weights(keys, bounds, arrays["slots"], arrays["values"], arrays["sources"])
     biases = arrays["biases"].reshape(sum(each.size for each in outputs), 2)
     words, stems = (Vocabulary(arrays[name], arrays[f"{name}_idf"]) for name in ("words", "stems"))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from spacy_wsd.model.loss import Floats
 from spacy_wsd.prediction.weights import FAMILIARITY, LOGIT, NO_WEIGHTS, Weights
 from spacy_wsd.text.definitions import UNDEFINED, UNLISTED
-from spacy_wsd.text.features import FEATURE_BITS, Entries, Kind, kinds_of
+from spacy_wsd.text.features import FEATURE_BITS, Entries, Kind, features_of
 from spacy_wsd.text.records import NONE, Status
 from spacy_wsd.text.terms import Term
 from spacy_wsd.text.words import Ints
@@ -166,10 +166,10 @@ class Table:
     @cached_property
     def reads(self) -> NDArray[np.bool_]:
         """Whether each term has weights for the site's words, and for stems: (2, n_terms)."""
-        kinds, terms = kinds_of(self.weights.keys), self.weights.keys >> FEATURE_BITS
-        reads = np.zeros((2, len(self.outputs)), bool)
-        reads[0, terms[kinds <= Kind.LETTER_CASE]] = reads[1, terms[kinds >= Kind.STEM]] = True
-        return reads
+        terms = np.arange(len(self.outputs), dtype=np.uint64) << FEATURE_BITS
+        edges = features_of([Kind.WORD, Kind.CUE, Kind.STEM, Kind.ALWAYS + 1])
+        bounds = self.weights.keys.searchsorted(terms | edges[:, None])
+        return bounds[1::2] > bounds[::2]
 
     def scores(self, terms: Ints, reading: Reading) -> tuple[Floats, Floats]:
         """What some features add to each score, and the biases.

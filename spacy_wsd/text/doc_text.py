@@ -6,7 +6,9 @@ import numpy as np
 from spacy.attrs import ORTH, SPACY
 from spacy.tokens import Doc
 
-_N_SLOTS = 1 << 19
+_N_SLOTS = 1 << 18
+# The ids of spaCy's own symbols are consecutive, so a space must add more than 1.
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class TextCache:
@@ -25,7 +27,7 @@ class TextCache:
 
     def __call__(self, doc: Doc) -> str:
         tokens = np.asarray(doc.to_array([ORTH, SPACY]), np.uint64)
-        keys = tokens[:, 0] + tokens[:, 1]
+        keys = tokens[:, 0] + tokens[:, 1] * _MIXER
         slots = keys.view(np.int64) & (_N_SLOTS - 1)
         with self._lock:
             texts = self._texts.take(slots).tolist()

@@ -20,11 +20,14 @@ class HashIndex:
         mixed = keys * _MIXER
         order = mixed.argsort()
         self._sorted = np.append(mixed[order], ~np.uint64(0))
-        self._places = np.append(order, -1).astype(np.int32)
-        n_bits = len(keys).bit_length() + 2
+        self._places = np.append(order.astype(np.int32), np.int32(-1))
+        del order
+        n_bits = len(keys).bit_length() + 1
         self._shift = np.uint64(64 - n_bits)
-        sizes = np.bincount((mixed >> self._shift).view(np.intp), minlength=1 << n_bits)
-        self._firsts = (sizes.cumsum() - sizes).astype(np.int32)
+        mixed >>= self._shift
+        self._firsts = np.zeros((1 << n_bits) + 1, np.int32)
+        np.add.at(self._firsts[1:], mixed.view(np.intp), np.int32(1))
+        np.add.accumulate(self._firsts, out=self._firsts)
 
     def find(self, keys: NDArray[np.unsignedinteger]) -> Ints:
         """The index of each key, or -1 if it is not here."""

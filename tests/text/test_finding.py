@@ -129,3 +129,9 @@ def test_definitions(text, expected):
 @given(st.lists(st.text("ab .\n🙂", max_size=20), max_size=5))
 def test_the_cached_text_of_a_doc_is_its_text(texts):
     assert [TEXT_OF(doc) for doc in NLP.pipe(texts)] == texts
+
+
+def test_the_text_is_recovered_for_words_that_are_spacys_own_symbols():
+    symbols = [name for name in spacy.symbols.IDS if name.isalpha()]
+    for text in (" ".join(symbols), "\n".join(symbols)):
+        assert TEXT_OF(NLP(text)) == text
