@@ -80,10 +80,11 @@ class LookUp:
     """The dictionary that users write today: each spelling gets its commonest sense."""
 
     def __init__(self, nlp: Language, name: str) -> None:
-        self.matcher, seen = PhraseMatcher(nlp.vocab), set()
+        # The patterns would fill the cache of the pipeline's own tokenizer, and slow it down.
+        self.matcher, seen, other = PhraseMatcher(nlp.vocab), set(), spacy.blank("en")
         for row in sorted(spacy_wsd.read_glossary(), key=lambda row: -row["use"]):
             new = {row["term"], *row["variants"]} - seen
-            self.matcher.add(row["sense"], list(map(nlp.make_doc, new)))
+            self.matcher.add(row["sense"], list(map(other.make_doc, new)))
             seen |= new
 
     def __call__(self, doc: Doc) -> Doc:
@@ -169,7 +170,7 @@ def growth() -> Rows:
         ("cues, in `add_cues`", 500, lambda n: [with_cues(n)], 500, 5000),
         ("cues, in `nlp.pipe`", 500, pipe, with_cues(500, []), with_cues(5000, [])),
     ]:
-        times = best_times(partial(job, small), partial(job, large), rounds=1)
+        times = best_times(partial(job, small), partial(job, large), rounds=2)
         yield name, f"{size:,}", f"{times[1] / times[0]:.1f} times"
 
 
@@ -198,7 +199,7 @@ PARTS: dict[str, Callable[[], Rows]] = {
 
 
 def main(part: Annotated[list[str] | None, typer.Option(help=f"Of {list(PARTS)}.")] = None) -> None:
-    """`teaching.py refit` and `page.py glossary` time the learner and the page."""
+    """`teaching.py`, `page.py` and `discovery.py` time the learner, the page and `discover`."""
     for name in part or PARTS:
         header, *rows = PARTS[name]()
         print(markdown(header, rows), end="\n\n", flush=True)

@@ -46,7 +46,6 @@ def commands(texts: list[str]) -> Rows:
         for name, before, output in [
             ("apply", [GLOSSARY], "rows.csv"),
             ("expand", [GLOSSARY], "notes.csv"),
-            ("discover", [], "senses.csv"),
             ("train", [], "model"),
         ]:
             (least, _), (taken, peak) = (

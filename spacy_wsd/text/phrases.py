@@ -17,16 +17,15 @@ class HashIndex:
 
     def __init__(self, keys: NDArray[np.unsignedinteger]) -> None:
         # Mixing spreads the keys evenly, so few are third in a bucket and need a binary search.
-        mixed = keys * _MIXER
-        order = mixed.argsort()
-        self._sorted = np.append(mixed[order], ~np.uint64(0))
-        self._places = np.append(order.astype(np.int32), np.int32(-1))
-        del order
+        self._sorted = np.full(len(keys) + 1, ~np.uint64(0))
+        np.multiply(keys, _MIXER, out=self._sorted[:-1])
+        self._places = self._sorted.argsort().astype(np.int32)
+        self._places[-1] = -1
+        self._sorted.sort()
         n_bits = len(keys).bit_length() + 1
         self._shift = np.uint64(64 - n_bits)
-        mixed >>= self._shift
         self._firsts = np.zeros((1 << n_bits) + 1, np.int32)
-        np.add.at(self._firsts[1:], mixed.view(np.intp), np.int32(1))
+        np.add.at(self._firsts[1:], (self._sorted[:-1] >> self._shift).view(np.intp), np.int32(1))
         np.add.accumulate(self._firsts, out=self._firsts)
 
     def find(self, keys: NDArray[np.unsignedinteger]) -> Ints:
