@@ -11,8 +11,8 @@ from spacy_wsd.teaching.audit.drawing import Drawing
 from spacy_wsd.teaching.audit.report import AuditReport, Pick, summarise
 from spacy_wsd.teaching.questions import Question, wording
 from spacy_wsd.teaching.workspace.claims import Claimed, Claims
+from spacy_wsd.teaching.workspace.events import Drawn
 from spacy_wsd.teaching.workspace.opinions import Opinion
-from spacy_wsd.teaching.workspace.state import Drawn
 
 
 class Mistake(NamedTuple):

@@ -9,7 +9,8 @@ from spacy_wsd.errors import InputError
 from spacy_wsd.teaching.asking.models import Models
 from spacy_wsd.teaching.audit.estimates import expected_counts, systematic
 from spacy_wsd.teaching.questions import wording
-from spacy_wsd.teaching.workspace.state import Drawn, TermState
+from spacy_wsd.teaching.workspace.events import Drawn
+from spacy_wsd.teaching.workspace.state import TermState
 from spacy_wsd.text.contexts import Context
 from spacy_wsd.text.records import Status
 from spacy_wsd.training.learner import TermLearner

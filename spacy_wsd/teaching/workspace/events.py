@@ -1,9 +1,11 @@
 """What an expert did. All that is known of a term follows from its events, in order."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from spacy_wsd.errors import InputError
+from spacy_wsd.text.contexts import Context
+from spacy_wsd.text.records import Status
 
 EventKind = Literal[
     "listing",  # term: a Term whose senses, cues and variants are added
@@ -23,6 +25,25 @@ EventKind = Literal[
     "undo",  # target
     "lost",  # in the place of a damaged event, in a log that was rescued
 ]
+
+
+class Drawn(NamedTuple):
+    """A mention of an audit.
+
+    predicted, status: The top sense and the status that the audited model gives it.
+    turn: Its place among the questions of the whole audit.
+    weight: How many mentions it stands for.
+    known: The answer that it had from teaching. It was predicted without that.
+    stratum: In format 1, the index of its stratum among the term's. `weight` is then the stratum's.
+    """
+
+    context: Context
+    predicted: str
+    turn: int
+    weight: float
+    status: Status | None = None
+    known: str | None = None
+    stratum: int | None = None
 
 
 class DamageError(InputError):

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 from spacy_wsd.teaching.questions import Question
-from spacy_wsd.teaching.workspace.events import DamageError, Event
+from spacy_wsd.teaching.workspace.events import DamageError, Drawn, Event
 from spacy_wsd.teaching.workspace.opinions import Opinion, Opinions
 from spacy_wsd.text.contexts import Context
-from spacy_wsd.text.records import NONE, Pattern, Status
+from spacy_wsd.text.records import NONE, Pattern
 from spacy_wsd.text.terms import Cue, Sense, Term
 from spacy_wsd.training.learner import FEWEST_SKIPS
 
@@ -19,25 +19,6 @@ Revision = tuple[int, int]
 
 #: These leave the model what it was, as far as an audit or a settled term is concerned.
 _NO_TEACHING = {"draw", "audit", "rename", "set_kb_id"}
-
-
-class Drawn(NamedTuple):
-    """A mention of an audit.
-
-    predicted, status: The top sense and the status that the audited model gives it.
-    turn: Its place among the questions of the whole audit.
-    weight: How many mentions it stands for.
-    known: The answer that it had from teaching. It was predicted without that.
-    stratum: In format 1, the index of its stratum among the term's. `weight` is then the stratum's.
-    """
-
-    context: Context
-    predicted: str
-    turn: int
-    weight: float
-    status: Status | None = None
-    known: str | None = None
-    stratum: int | None = None
 
 
 class TermState:
