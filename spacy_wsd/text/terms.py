@@ -127,7 +127,7 @@ class Term:
                 found = [s for s in self.senses if fold(getattr(s, key)) == fold(label)]
                 if label and len(found) == 1:
                     return found[0]
-        key = self.match_forms and name_key(label)
+        key = name_key(label) if self.match_forms else ""
         found = [s for s in self.senses if key and key in map(name_key, s.names)]
         return found[0] if len(found) == 1 else None
 
