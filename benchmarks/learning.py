@@ -14,6 +14,7 @@ from typing import Annotated
 import typer
 from real_corpora import MIN_MENTIONS, OUTPUT, named_acronyms, read_corpus
 
+from spacy_wsd import InputError
 from spacy_wsd.experiments import metrics, plots, tables
 from spacy_wsd.experiments.corpus import Corpus
 from spacy_wsd.experiments.metrics import Results, area, mean_curve
@@ -207,4 +208,7 @@ def main(
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    try:
+        typer.run(main)
+    except InputError as error:
+        raise SystemExit(f"Error: {error}") from None
